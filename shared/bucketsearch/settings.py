@@ -99,7 +99,7 @@ class Settings(Limits):
         return Limits(**{limit.name: getattr(self, limit.name) for limit in fields(Limits)})
 
     def in_scope(self, bucket: str, key: str) -> bool:
-        """Whether the object should have a row. Folder markers never do."""
+        """Returns whether the object should have a row. Folder markers never do."""
         if bucket not in self.buckets or not key or key.endswith("/"):
             return False
         return (not self.include or _any_glob(self.include, bucket, key)) and not _any_glob(self.exclude, bucket, key)

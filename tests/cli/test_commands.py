@@ -61,7 +61,7 @@ def test_search_filters_and_suggests(run):
 
 
 def test_a_limit_beyond_one_request_joins_the_pages(run, monkeypatch):
-    monkeypatch.setattr("bucketsearch.cli.search.HITS_A_REQUEST", 10)
+    monkeypatch.setattr("bucketsearch.cli.search.HITS_PER_REQUEST", 10)
     reply = json.loads(run("search", "pebble", "--limit", 22, "--json").stdout)
     assert (len({hit["key"] for hit in reply["hits"]}), reply["total"]) == (22, 23)
 
@@ -165,7 +165,7 @@ def test_status(run):
 
 
 def test_all_pages_to_the_last_hit_as_csv(run, monkeypatch):
-    monkeypatch.setattr("bucketsearch.cli.search.HITS_A_REQUEST", 10)
+    monkeypatch.setattr("bucketsearch.cli.search.HITS_PER_REQUEST", 10)
     result = run("search", "pebble", "--all", "--csv")
     rows = list(csv.DictReader(io.StringIO(result.stdout)))
     assert sorted((row["name"], row["snippet"]) for row in rows) == [

@@ -220,7 +220,9 @@ def test_the_functions_run_and_may_make_every_call_that_they_make(
         assert cloudformation.answers[-1]["Status"] == "SUCCESS"
 
         def settle():
-            while refresh.take(aws, "refresh") + sum(extract.take(aws, lane) for lane in ("backfill", "ocr", "upload")):
+            while refresh.take(aws, "refresh") + sum(
+                extract.take(aws, queue) for queue in ("backfill", "ocr", "upload")
+            ):
                 pass
 
         files = {

@@ -9,7 +9,7 @@ from botocore.client import BaseClient
 from click.testing import CliRunner
 
 from bucketsearch.cli.deploy import deploy
-from bucketsearch.cli.preflight import LANES
+from bucketsearch.cli.preflight import QUEUE_CONCURRENCY
 from tests.deploy.template import ROOT, source
 
 
@@ -98,7 +98,10 @@ def test_a_small_quota_is_refused_with_parameters_that_fit(run, canned):
 
 
 def test_every_queues_cap_is_counted():
-    assert {name for name in source()["Parameters"] if name.endswith("Concurrency")} == {*LANES, "SearchConcurrency"}
+    assert {name for name in source()["Parameters"] if name.endswith("Concurrency")} == {
+        *QUEUE_CONCURRENCY,
+        "SearchConcurrency",
+    }
 
 
 def test_a_free_plan_needs_a_database_of_ones_own(run, canned):

@@ -12,7 +12,7 @@ from botocore.exceptions import ClientError
 
 from bucketsearch.local.s3.catalog import Catalog
 from bucketsearch.local.s3.folder import FolderUnavailable
-from bucketsearch.local.server import Refusal
+from bucketsearch.local.server import HttpError
 
 KEY = "sub/é +.txt"
 
@@ -162,7 +162,7 @@ def test_an_empty_mount_point_is_missing_but_an_emptied_folder_is_not(served, ro
 def test_nothing_replaces_or_deletes_a_file_of_the_folder(served, root):
     (root / "unseen.txt").write_text("one")
     for key in (KEY, "unseen.txt"):
-        with pytest.raises(Refusal) as refusal:
+        with pytest.raises(HttpError) as refusal:
             served.bucket.upload(key, io.BytesIO(b"x"), 1)
         assert refusal.value.response.status == 409
         with pytest.raises(ClientError, match="never written to"):

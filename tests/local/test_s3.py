@@ -10,7 +10,7 @@ import urllib3
 from boto3.s3.transfer import TransferConfig
 from botocore.exceptions import ClientError
 
-from bucketsearch.local.server import Refusal
+from bucketsearch.local.server import HttpError
 
 BUCKET = {"Bucket": "documents"}
 KEYS = ["line\nfeed", "/lead", "a//b", "../up", "é 東+%2B?#;&<.txt", "bell\a", "folder/", "x" * 1024]
@@ -154,7 +154,7 @@ def test_a_full_disk_is_named_and_keeps_the_earlier_upload(served, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(ClientError, match="No space left"):
         served.put("a", b"new")
-    with pytest.raises(Refusal, match="No space left"):
+    with pytest.raises(HttpError, match="No space left"):
         served.bucket.upload("a", io.BytesIO(b"new"), 3)
     assert (served.read("a"), stored_files(served)) == (b"bytes", [1, 0])
 

@@ -17,7 +17,7 @@ from bucketsearch.cli import main
 from bucketsearch.cli import up as up_module
 from bucketsearch.client.http import ApiError, Client
 from bucketsearch.database.connection import Database
-from bucketsearch.local.data_directory import claim, default_directory
+from bucketsearch.local.data_directory import default_directory, lock_directory
 from bucketsearch.local.loopback import free_port, listen, url_of
 from bucketsearch.local.postgres import Postgres
 from bucketsearch.local.wsgi_server import serving
@@ -196,7 +196,7 @@ def test_what_keeps_it_from_starting_gets_one_line(tmp_path, aws, postgres):
     assert '"missing" does not exist' in refusal(*data, "--port", 0, "--database-url", postgres.url("missing"))
     with listen(0) as busy:
         assert "in use; choose another with --port" in refusal(*data, "--port", busy.getsockname()[1])
-    with claim(tmp_path / "data"):
+    with lock_directory(tmp_path / "data"):
         assert "Another `bucketsearch up` is using" in refusal(*data)
 
 

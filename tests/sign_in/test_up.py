@@ -14,9 +14,10 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from bucketsearch.api.route import Access
 from bucketsearch.api.routes import ROUTES
 from bucketsearch.cli import main
-from bucketsearch.local.download_relay import LINK_SECONDS, DownloadRelay
+from bucketsearch.local.download_relay import DownloadRelay
 from bucketsearch.local.loopback import is_foreign
-from bucketsearch.local.server import Refusal
+from bucketsearch.local.server import HttpError
+from bucketsearch.service.limits import DOWNLOAD_SECONDS
 from tests.sign_in.conftest import FILES
 
 MERGER = "key=legal/merger.txt"
@@ -121,8 +122,8 @@ def test_only_a_pdf_is_shown_on_the_pages_origin(team, provider, name, content_t
 def test_a_download_link_expires(monkeypatch):
     relay, now = DownloadRelay(), time.time()
     ticket = relay.ticket("http://127.0.0.1/")
-    monkeypatch.setattr(time, "time", lambda: now + LINK_SECONDS + 5)
-    with pytest.raises(Refusal, match="expired"):
+    monkeypatch.setattr(time, "time", lambda: now + DOWNLOAD_SECONDS + 5)
+    with pytest.raises(HttpError, match="expired"):
         relay.serve(ticket, {}, None)
 
 

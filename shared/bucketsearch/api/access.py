@@ -8,9 +8,9 @@ from typing import Any
 
 from bucketsearch.model.address import Address
 from bucketsearch.service.errors import RequestError
+from bucketsearch.service.requests import USER_PATH
 from bucketsearch.settings import GROUP_SCOPE, Settings
 
-USER_PATH = "/user"
 # The template's routes that need no credentials when the page signs users in.
 PAGE_ROUTES = ("GET /", "GET /static/{name}")
 EVERY_GROUP = "*"

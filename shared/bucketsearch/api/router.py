@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from bucketsearch.api.access import USER_PATH, grants
+from bucketsearch.api.access import grants
 from bucketsearch.api.errors import error_response
 from bucketsearch.api.parameters import body_parameters, notices_about, parse_request, query_parameters
 from bucketsearch.api.responses import Response, json_response
@@ -11,6 +11,7 @@ from bucketsearch.api.route import Access, Route
 from bucketsearch.api.routes import ROUTES
 from bucketsearch.service.context import Context
 from bucketsearch.service.errors import RequestError
+from bucketsearch.service.requests import USER_PATH
 
 if TYPE_CHECKING:
     from bucketsearch.pipeline.refresh import Refresh

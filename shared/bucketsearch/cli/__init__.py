@@ -46,6 +46,8 @@ PIPE_CLOSED = 141
 
 
 class Commands(click.Group):
+    """Loads commands lazily, lists them in sections, and turns errors into one line and an exit status."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(MODULES)
 

@@ -36,6 +36,8 @@ WALK_CURES = {
 
 @dataclass(frozen=True)
 class Finding:
+    """The result of one check. `cure` says how to mend a fault."""
+
     check: str
     state: Literal["ok", "fault", "unchecked"]
     message: str

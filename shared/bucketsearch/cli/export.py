@@ -12,7 +12,7 @@ import click
 from bucketsearch.cli.csv_table import FILE_COLUMNS, CsvTable, file_cells, hit_cells, warning_codes
 from bucketsearch.cli.export_folder import ExportFolder, source_line, starts_with
 from bucketsearch.cli.export_originals import Originals
-from bucketsearch.cli.local_files import draft_of
+from bucketsearch.cli.local_files import atomic_write
 from bucketsearch.cli.options import bucket_option, installation_options, per_option, prefix_option
 from bucketsearch.cli.progress import progress_bar
 from bucketsearch.cli.terminal import json_option, print_json, print_notices
@@ -72,7 +72,7 @@ def export(
 
     counts = Counter(written=0, unchanged=0, failed=0)
     with (
-        draft_of(path) as draft,
+        atomic_write(path) as draft,
         draft.open("x", encoding="utf-8", newline="\n") as file,
         closing(ExportFolder(directory)) as folder,
         closing(Originals(client, folder)) as originals,
@@ -155,7 +155,7 @@ def _copy(client: Client, row: File, root: Path, path: PurePosixPath, outcome: O
             return outcome | {"path": path}
         member = _member_of(row) or None
         pages = client.pages(client.text, row.key, bucket=row.bucket, member=member, limit=limits.ITEMS.maximum)
-        with draft_of(root / path) as draft, draft.open("x", encoding="utf-8", newline="\n") as file:
+        with atomic_write(root / path) as draft, draft.open("x", encoding="utf-8", newline="\n") as file:
             file.write(heading)
             file.writelines(plain_text(pages))
     except (OSError, ApiError) as error:

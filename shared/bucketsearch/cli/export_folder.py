@@ -22,7 +22,7 @@ class ExportFolder:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._surveyed: set[str] = set()
+        self._scanned: set[str] = set()
         # A temporary database spills to disk, so memory stays flat over millions of keys.
         self._paths = sqlite3.connect("")
         self._paths.execute("CREATE TABLE paths (folded BLOB PRIMARY KEY, path BLOB, claimed INTEGER) WITHOUT ROWID")
@@ -51,7 +51,7 @@ class ExportFolder:
         stem, extension = stem_and_extension(name)
         distinct = f"{stem}~{_digest(*parts, version)}{extension}"
         # `a` and `a/b` can both be keys, and then one of them cannot have its plain path.
-        self._survey(ORIGINALS)
+        self._scan_existing(ORIGINALS)
         blocked = (depth for depth in range(2, len(folders)) if self._is_file(PurePosixPath(*folders[: depth + 1])))
         folders = folders[: next(blocked, None)]
         candidates = [PurePosixPath(*folders, name) for name in (stem + extension, distinct)]
@@ -59,7 +59,7 @@ class ExportFolder:
 
     def _claim(self, candidates: Sequence[PurePosixPath], is_ours: Callable[[Path], bool]) -> PurePosixPath:
         """Takes the candidate that an earlier run wrote, else the first free one, and makes its folders."""
-        self._survey(candidates[0].parts[0])
+        self._scan_existing(candidates[0].parts[0])
         free = []
         for candidate in candidates:
             found = self._paths.execute("SELECT path, claimed FROM paths WHERE folded = ?", [_fold(candidate)])
@@ -83,15 +83,15 @@ class ExportFolder:
         return path
 
     def _is_file(self, path: PurePosixPath) -> bool:
-        """Whether a file has this path, in any case or Unicode form."""
+        """Returns whether a file has this path, in any case or Unicode form."""
         found = self._paths.execute("SELECT path FROM paths WHERE folded = ?", [_fold(path)]).fetchone()
         return bool(found) and (self.root / os.fsdecode(found[0])).is_file()
 
-    def _survey(self, top: str) -> None:
-        """Notes what a top-level folder holds already."""
-        if top in self._surveyed or (self.root / top).is_symlink():
+    def _scan_existing(self, top: str) -> None:
+        """Records the paths that a top-level folder holds already."""
+        if top in self._scanned or (self.root / top).is_symlink():
             return
-        self._surveyed.add(top)
+        self._scanned.add(top)
         for folder, folders, files in os.walk(self.root / top):
             relative = PurePosixPath(Path(folder).relative_to(self.root).as_posix())
             paths = ((_fold(relative / name), os.fsencode(relative / name)) for name in folders + files)
@@ -105,7 +105,7 @@ def source_line(bucket: str, key: str, member: Sequence[str] = ()) -> str:
 
 
 def starts_with(path: Path, text: str) -> bool:
-    """Whether `path` is a regular file, and no link, that begins with `text`."""
+    """Returns whether `path` is a regular file, and no link, that begins with `text`."""
     if not _is_regular(path):
         return False
     with path.open("rb") as file:

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from bucketsearch.cli.export_folder import ExportFolder
-from bucketsearch.cli.local_files import draft_of
+from bucketsearch.cli.local_files import atomic_write
 from bucketsearch.cli.unpacker import Unpacker, member_file_name
 from bucketsearch.client.errors import DownloadError
 from bucketsearch.client.http import Client
@@ -42,7 +42,7 @@ class Originals:
         path = self._folder.claim_original(row.bucket, [row.key], version, is_same)
         if (self._folder.root / path).exists():
             return path, False
-        with draft_of(self._folder.root / path) as draft:
+        with atomic_write(self._folder.root / path) as draft:
             with self._client.download(row.key, bucket=row.bucket) as download, draft.open("xb") as file:
                 file.writelines(download.chunks)
             if modified is not None:
@@ -59,7 +59,7 @@ class Originals:
         path = self._folder.claim_original(row.bucket, parts, digest, lambda path: _sha256(path) == digest)
         if (self._folder.root / path).exists():
             return path, False
-        with draft_of(self._folder.root / path) as draft:
+        with atomic_write(self._folder.root / path) as draft:
             draft.write_bytes(content)
         return path, True
 

@@ -32,19 +32,20 @@ def extract(paths: tuple[str, ...], as_json: bool) -> None:
     with IsolatedReader(limits) as reader:
         for path in paths:
             try:
-                reading = _read(Path(path), reader, limits)
+                result = _read(Path(path), reader, limits)
             except OSError as error:
                 unopened += 1
                 cure = "Name the files in it." if isinstance(error, IsADirectoryError) else "Check the path."
                 click.echo(f"Error: Cannot read {one_line(path)}: {error.strerror or error}. {cure}", err=True)
                 continue
-            (_print_as_json if as_json else _print_as_text)(path, reading)
+            (_print_as_json if as_json else _print_as_text)(path, result)
             sys.stdout.flush()
     if unopened:
         sys.exit(1)
 
 
 def _read(path: Path, reader: IsolatedReader, limits: Limits) -> ExtractionResult:
+    """Returns the result that the pipeline would give for this file."""
     too_large = ExtractionResult(Status.FAILED, Reason.INPUT_TOO_LARGE, type=type_by_name(path.name))
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
@@ -61,43 +62,47 @@ def _read(path: Path, reader: IsolatedReader, limits: Limits) -> ExtractionResul
         return too_large
     hint = hint_for(head, path.name, None)
     result = reader.read(data, hint)
-    if not (limits.ocr and result.scans):
-        return result
+    return _with_ocr(result, data, hint, reader, limits, path.name) if limits.ocr and result.scans else result
 
+
+def _with_ocr(
+    result: ExtractionResult, data: bytes, hint: str, reader: IsolatedReader, limits: Limits, name: str
+) -> ExtractionResult:
+    """Recognises the result's scans, and returns it with their text."""
     from bucketsearch.cli.progress import progress_bar
     from bucketsearch.extract.scans import with_recognised
 
     scans = {scan.id: scan for scan in result.scans}
     pages: dict[int, str | Reason] = {}
-    with progress_bar(f"Recognising {one_line(path.name)}", len(scans)) as advance:
+    with progress_bar(f"Recognising {one_line(name)}", len(scans)) as advance:
         for scan in scans.values():
             pages[scan.id] = reader.recognise(data, hint, scan)
             advance()
     return with_recognised(result, pages, limits)
 
 
-def _print_as_json(path: str, reading: ExtractionResult) -> None:
+def _print_as_json(path: str, result: ExtractionResult) -> None:
     print_json(
         {
             "path": path,
-            "status": reading.status,
-            "reason": reading.reason,
-            "media_type": reading.media_type,
-            "method": reading.method,
-            "truncated": reading.truncated,
-            "warnings": reading.warnings,
-            "parts": [part._asdict() for part in reading.parts],
+            "status": result.status,
+            "reason": result.reason,
+            "media_type": result.media_type,
+            "method": result.method,
+            "truncated": result.truncated,
+            "warnings": result.warnings,
+            "parts": [part._asdict() for part in result.parts],
         }
     )
 
 
-def _print_as_text(path: str, reading: ExtractionResult) -> None:
-    facts = [describe_verdict(reading.status, reading.reason), reading.media_type, reading.method]
-    facts.append("truncated" if reading.truncated else None)
+def _print_as_text(path: str, result: ExtractionResult) -> None:
+    facts = [describe_verdict(result.status, result.reason), result.media_type, result.method]
+    facts.append("truncated" if result.truncated else None)
     click.secho(f"==> {one_line(path)}: {', '.join(filter(None, facts))}", bold=True)
-    for warning in reading.warnings:
+    for warning in result.warnings:
         click.secho(f"warning: {warning['code']} {describe_location(warning['location'])}".rstrip(), fg="yellow")
-    for location, text in reading.parts:
+    for location, text in result.parts:
         if label := describe_location(location):
             click.secho(f"[{label}]", fg="cyan")
         click.echo(printable(text).rstrip("\n") + "\n")

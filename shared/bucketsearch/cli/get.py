@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from bucketsearch.cli.local_files import draft_of, stem_and_extension
+from bucketsearch.cli.local_files import atomic_write, stem_and_extension
 from bucketsearch.cli.options import bucket_option, installation_options, member_option
 from bucketsearch.client.http import Client
 from bucketsearch.client.wording import describe_size
@@ -64,7 +64,7 @@ def _save(chunks: Iterable[bytes], output: str, name: str) -> None:
         return
     if not path.parent.is_dir():
         raise click.ClickException(f"There is no folder {one_line(str(path.parent))}. Make it first.")
-    with draft_of(path.resolve()) as draft, draft.open("xb") as file:
+    with atomic_write(path.resolve()) as draft, draft.open("xb") as file:
         file.writelines(chunks)
     click.echo(f"Saved {one_line(str(path))} ({describe_size(path.stat().st_size)}).", err=True)
 

@@ -26,8 +26,8 @@ def stem_and_extension(name: str) -> tuple[str, str]:
 
 
 @contextmanager
-def draft_of(path: Path) -> Iterator[Path]:
-    """Yields a new path to write to, which takes the place of `path` only if the block succeeds."""
+def atomic_write(path: Path) -> Iterator[Path]:
+    """Yields a temporary path to write to, which takes the place of `path` only if the block succeeds."""
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         yield draft

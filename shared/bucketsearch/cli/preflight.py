@@ -10,13 +10,14 @@ from botocore.exceptions import BotoCoreError, ClientError
 from bucketsearch.cli.checks import Finding, missing_bucket_key
 
 # The parameters that cap a queue's functions, each with the parameter that turns its queue on, if there is one.
-LANES = {
+QUEUE_CONCURRENCY = {
     "UploadConcurrency": None,
     "BackfillConcurrency": None,
     "OcrConcurrency": "Ocr",
     "EmbedConcurrency": "Semantic",
 }
-LEAST_LANE_CONCURRENCY = 2
+# The least that Lambda accepts for an SQS event source.
+MIN_QUEUE_CONCURRENCY = 2
 # A walk, and someone searching meanwhile.
 SPARE_CONCURRENCY = 2
 # Where the services answer that are the same for every region.
@@ -104,14 +105,14 @@ def _encryption(session: Any, bucket: str, parameters: Mapping[str, str]) -> Fin
 
 def _concurrency(session: Any, parameters: Mapping[str, str]) -> Finding:
     quota = session.client("lambda").get_account_settings()["AccountLimit"]["UnreservedConcurrentExecutions"]
-    lanes = [lane for lane, switch in LANES.items() if switch is None or parameters[switch] == "true"]
-    needed = sum(int(float(parameters[lane])) for lane in lanes) + SPARE_CONCURRENCY
+    caps = [cap for cap, switch in QUEUE_CONCURRENCY.items() if switch is None or parameters[switch] == "true"]
+    needed = sum(int(float(parameters[cap])) for cap in caps) + SPARE_CONCURRENCY
     message = f"The account may run {quota:,} functions at once, and the stack needs {needed}."
     if needed <= quota:
         return Finding("concurrency", "ok", message)
     cure = "Ask for more of Lambda's `Concurrent executions` in Service Quotas."
-    if (each := (quota - SPARE_CONCURRENCY) // len(lanes)) >= LEAST_LANE_CONCURRENCY:
-        cure += f" Until then, add {' '.join(f'{lane}={each}' for lane in lanes)} to PARAMETERS."
+    if (each := (quota - SPARE_CONCURRENCY) // len(caps)) >= MIN_QUEUE_CONCURRENCY:
+        cure += f" Until then, add {' '.join(f'{cap}={each}' for cap in caps)} to PARAMETERS."
     return Finding("concurrency", "fault", f"{message} The first walk would crowd out searches.", cure)
 
 

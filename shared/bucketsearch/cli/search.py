@@ -33,7 +33,7 @@ from bucketsearch.service import limits
 from bucketsearch.service.replies import Hit, SearchReply
 from bucketsearch.service.requests import Match, Sort
 
-HITS_A_REQUEST = limits.HITS.maximum
+HITS_PER_REQUEST = limits.HITS.maximum
 
 
 @click.command(
@@ -75,7 +75,7 @@ def search(
     if every and limit:
         raise click.UsageError("Give --all or --limit, not both.")
     query, most = " ".join(words), None if every else limit or limits.HITS.default
-    pages = pages_up_to(partial(client.search, query, **options), "hits", most, HITS_A_REQUEST)
+    pages = pages_up_to(partial(client.search, query, **options), "hits", most, HITS_PER_REQUEST)
     if as_json:
         print_json(joined(pages, "hits"))
         return

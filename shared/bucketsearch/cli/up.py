@@ -13,21 +13,20 @@ from pathlib import Path
 import click
 
 from bucketsearch.cli.options import installation_options
-from bucketsearch.client.http import Client
+from bucketsearch.client.http import LOCAL_PORT, Client
 from bucketsearch.local import LocalError
 from bucketsearch.model.printing import one_line
 
-API_PORT = 8642
-USUAL_UI_PORT = 8644
+DEFAULT_UI_PORT = 8644
 PORT = click.IntRange(0, 65535)
 LOCAL_EXTRA = ("moto", "flask", "flask_cors", "jwt")
 
 
 def _https_url(_context: click.Context, _option: click.Parameter, url: str | None) -> str | None:
-    """Tokens must not cross a network in the clear, and browsers offer PKCE's hash only to such pages."""
-    from bucketsearch.local.loopback import is_private_channel
+    """Refuses plain HTTP to another machine: tokens would travel in the clear, and PKCE needs a secure context."""
+    from bucketsearch.local.loopback import is_secure_url
 
-    if url is not None and not (re.fullmatch(r"https?://[\w.-]+(:\d+)?(/[^?#\s]*)?", url) and is_private_channel(url)):
+    if url is not None and not (re.fullmatch(r"https?://[\w.-]+(:\d+)?(/[^?#\s]*)?", url) and is_secure_url(url)):
         raise click.BadParameter("use an https:// address, or an http:// one on 127.0.0.1 or localhost.")
     return url
 
@@ -38,7 +37,7 @@ def _https_url(_context: click.Context, _option: click.Parameter, url: str | Non
 )
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(path_type=Path, readable=False))
 @click.option(
-    "--port", metavar="N", type=PORT, default=API_PORT, help=f"Port of the page and API.  [default: {API_PORT}]"
+    "--port", metavar="N", type=PORT, default=LOCAL_PORT, help=f"Port of the page and API.  [default: {LOCAL_PORT}]"
 )
 @click.option("--s3-port", metavar="N", type=PORT, help="Port of the emulated S3.  [default: 8643, else any free one]")
 @click.option(
@@ -109,7 +108,7 @@ def up(
 
 @click.command(epilog="\b\nExample:\n  bucketsearch ui --stack bucketsearch")
 @click.option(
-    "--port", metavar="N", type=PORT, help=f"Port of the page.  [default: {USUAL_UI_PORT}, else any free one]"
+    "--port", metavar="N", type=PORT, help=f"Port of the page.  [default: {DEFAULT_UI_PORT}, else any free one]"
 )
 @installation_options
 def ui(client: Client, port: int | None) -> None:
@@ -118,13 +117,13 @@ def ui(client: Client, port: int | None) -> None:
     Serves the page on this machine, until Ctrl-C, and signs its requests with your AWS credentials.
     """
     with _until_stopped():
-        from bucketsearch.local.loopback import listen, listen_preferably, url_of
+        from bucketsearch.local.loopback import listen, listen_or_any_port, url_of
         from bucketsearch.local.proxy import forward
         from bucketsearch.local.server import MAX_UPLOAD_BYTES, Site, same_origin_only
         from bucketsearch.local.wsgi_server import serving
 
         client.get("/status")  # a wrong address or missing credentials are better said here than on the page
-        listener = listen_preferably(USUAL_UI_PORT) if port is None else listen(port)
+        listener = listen_or_any_port(DEFAULT_UI_PORT) if port is None else listen(port)
         site = Site(partial(forward, client))
         with serving(listener, same_origin_only(site), MAX_UPLOAD_BYTES):
             click.echo(f"The page for {client.url} is at {url_of(listener)}\nCtrl-C stops it.")

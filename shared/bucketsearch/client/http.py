@@ -28,7 +28,8 @@ from bucketsearch.service.replies import (
 )
 from bucketsearch.service.requests import Match, Per, Sort
 
-LOCAL_URL = "http://127.0.0.1:8642"
+LOCAL_PORT = 8642
+LOCAL_URL = f"http://127.0.0.1:{LOCAL_PORT}"
 
 _ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[^?#\s]*)?")
 _TOKEN = re.compile(r"[!-~]+")

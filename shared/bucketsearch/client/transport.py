@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from bucketsearch.client.errors import ApiError, aws_errors
+from bucketsearch.service.requests import USER_PATH
 
 # Both are slow to import, so each is imported where it is first needed.
 if TYPE_CHECKING:
@@ -23,8 +24,6 @@ WAKE_SECONDS = 120
 # API Gateway gives up after 30 s.
 REPLY_SECONDS = 60
 GATEWAY_HOST = re.compile(r"\.execute-api\.([a-z0-9-]+)\.amazonaws\.com(\.cn)?$")
-# Where the read routes take a token in place of a signature.
-USER_PATH = "/user"
 
 
 class Reply(NamedTuple):
@@ -103,7 +102,7 @@ class Transport:
         announced = False
         while True:
             reply = self.request(method, target, body)
-            pause = _pause_asked(reply)
+            pause = _retry_delay(reply)
             if pause is None or time.monotonic() + pause > deadline:
                 return self._decode(reply)
             if reply.status == 503 and not announced:
@@ -131,8 +130,8 @@ class Transport:
         raise ApiError(f"{self.url} answered with HTTP {reply.status} and no data. {cure}", reply.status)
 
 
-def _pause_asked(reply: Reply) -> float | None:
-    """Seconds to wait before asking again, or None if the reply is final."""
+def _retry_delay(reply: Reply) -> float | None:
+    """Returns the seconds to wait before a retry, or None if the reply is final."""
     asked = reply.headers.get("Retry-After", "")
     if reply.status in (429, 503) and asked.isdecimal():
         return max(int(asked), 0.2)

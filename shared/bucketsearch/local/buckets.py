@@ -25,7 +25,7 @@ from bucketsearch.local.s3.folder import Folder
 from bucketsearch.local.s3.protocol import xml_response
 from bucketsearch.local.s3.storage import FolderIsReadOnly, Storage, read_chunks
 from bucketsearch.local.secret_path import mounted
-from bucketsearch.local.server import Refusal
+from bucketsearch.local.server import HttpError
 from bucketsearch.local.wsgi_server import serving
 from bucketsearch.settings import Settings
 
@@ -74,14 +74,14 @@ class EmulatedBucket:
     def upload(self, key: str, body: BinaryIO, size: int) -> bool:
         """Stores a file from the page. Returns whether it replaced an earlier upload."""
         if not self._wants(key):
-            raise Refusal(400, "bad_request", "BUCKETSEARCH_INCLUDE or BUCKETSEARCH_EXCLUDE leaves this name out.")
+            raise HttpError(400, "bad_request", "BUCKETSEARCH_INCLUDE or BUCKETSEARCH_EXCLUDE leaves this name out.")
         try:
             earlier = self._storage.check_writable(BUCKET, key)
             self._storage.put(BUCKET, key, self._storage.stage(read_chunks(body, size)), {})
         except FolderIsReadOnly as error:
-            raise Refusal(409, "exists", str(error)) from None
+            raise HttpError(409, "exists", str(error)) from None
         except (OSError, sqlite3.Error) as error:
-            raise Refusal(507, "storage_failed", f"The data directory did not take the file ({error}).") from None
+            raise HttpError(507, "storage_failed", f"The data directory did not take the file ({error}).") from None
         return earlier is not None
 
     def _wants(self, key: str) -> bool:

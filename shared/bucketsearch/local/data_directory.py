@@ -30,7 +30,7 @@ def default_directory(folder: Path | None, buckets: Sequence[str], endpoint_url:
 
 
 @contextmanager
-def claim(directory: Path) -> Iterator[None]:
+def lock_directory(directory: Path) -> Iterator[None]:
     """Makes the directory and keeps every other `up` out of it. The system lifts the lock however this one ends."""
     with ExitStack() as files:
         try:

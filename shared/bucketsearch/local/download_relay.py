@@ -9,9 +9,9 @@ from wsgiref.util import FileWrapper
 from cryptography.fernet import Fernet, InvalidToken
 
 from bucketsearch.local.loopback import open_url
-from bucketsearch.local.server import Refusal
+from bucketsearch.local.server import HttpError
+from bucketsearch.service.limits import DOWNLOAD_SECONDS
 
-LINK_SECONDS = 300
 TIMEOUT_SECONDS = 60
 BLOCK_BYTES = 256 * 1024
 PASSED_HEADERS = ("Accept-Ranges", "Content-Disposition", "Content-Encoding", "Content-Length", "Content-Range", "ETag")
@@ -19,7 +19,7 @@ PDF = "application/pdf"
 
 
 class DownloadRelay:
-    """A ticket is a presigned URL, encrypted because the emulated S3's address is a secret."""
+    """Serves originals by ticket: a presigned URL, encrypted because the emulated S3's address is a secret."""
 
     def __init__(self) -> None:
         self._cipher = Fernet(Fernet.generate_key())
@@ -30,19 +30,19 @@ class DownloadRelay:
     def serve(self, ticket: str, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         """Streams the object, or the range of it that was asked for."""
         try:
-            request = Request(self._cipher.decrypt(ticket.encode(), LINK_SECONDS).decode())
+            request = Request(self._cipher.decrypt(ticket.encode(), DOWNLOAD_SECONDS).decode())
         except InvalidToken:
-            raise Refusal(403, "forbidden", "This link has expired. Open the file from the page again.") from None
+            raise HttpError(403, "forbidden", "This link has expired. Open the file from the page again.") from None
         if "HTTP_RANGE" in environ and "HTTP_IF_RANGE" not in environ:
             request.add_header("Range", environ["HTTP_RANGE"])
         try:
             reply = open_url(request, TIMEOUT_SECONDS)
         except (OSError, HTTPException):
-            raise Refusal(502, "unreachable", "The bucket does not answer.") from None
+            raise HttpError(502, "unreachable", "The bucket does not answer.") from None
         if reply.status not in (200, 206):
             reply.close()
             status = reply.status if reply.status in (404, 416) else 502
-            raise Refusal(status, "not_delivered", f"The bucket answered with HTTP {reply.status}.")
+            raise HttpError(status, "not_delivered", f"The bucket answered with HTTP {reply.status}.")
         # The file is served from the origin that holds the user's tokens, so it must never be shown as a page.
         headers = {
             "Content-Type": PDF if reply.headers["Content-Type"] == PDF else "application/octet-stream",

@@ -50,7 +50,7 @@ def dummy_account(endpoint: str) -> dict[str, str]:
 
 
 class Emulator:
-    """Holds its port from the moment it is made; requests wait until the server is up. Forgets everything on stop."""
+    """Runs moto, and has clients for it. Requests wait until the server is up. It forgets everything on stop."""
 
     def __init__(self, secret_path: str = "") -> None:
         """Prepares the server. With a secret path, it refuses any request to another address."""

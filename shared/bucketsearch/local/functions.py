@@ -1,4 +1,4 @@
-"""Lambda's part: warm instances of a function, each with one event at a time, replaced when it dies or overruns."""
+"""Emulates Lambda: warm instances of a function, each with one event at a time, replaced when it dies or overruns."""
 
 import json
 import threading
@@ -19,6 +19,8 @@ class InvocationFailed(Exception):
 
 
 class Instance:
+    """One process that runs a handler, and the pipe to it."""
+
     def __init__(self, module: str, environment: Mapping[str, str], log: Path) -> None:
         self._link, theirs = Pipe()
         with theirs, log.open("a") as output:
@@ -42,7 +44,7 @@ class Instance:
 
 
 class Function:
-    """Safe to share between threads. It has as many instances as it has callers at once."""
+    """Invokes a handler, with as many instances as there are callers at once. Safe to share between threads."""
 
     def __init__(self, module: str, seconds: float, environment: Mapping[str, str], log: Path) -> None:
         self._seconds = seconds

@@ -1,4 +1,4 @@
-"""API Gateway's part: a request becomes an event of payload format 2.0, and the function's result a response."""
+"""Emulates API Gateway: a request becomes an event of payload format 2.0, and the function's result a response."""
 
 import base64
 import time

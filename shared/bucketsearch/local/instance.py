@@ -18,6 +18,8 @@ from botocore import UNSIGNED
 
 @dataclass(frozen=True)
 class Context:
+    """The attributes of Lambda's context object that the handlers and their logger read."""
+
     function_name: str
     deadline: float
     memory_limit_in_mb: int = 2048

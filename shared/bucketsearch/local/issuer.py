@@ -11,8 +11,8 @@ from urllib.request import Request
 import jwt
 
 from bucketsearch.local import LocalError
-from bucketsearch.local.loopback import is_private_channel, open_url
-from bucketsearch.local.server import Refusal, Response, json_response
+from bucketsearch.local.loopback import is_secure_url, open_url
+from bucketsearch.local.server import HttpError, Response, json_response
 from bucketsearch.page import METADATA_PATH
 
 # Public-key algorithms only: with any other, whoever can verify a token can make one.
@@ -23,7 +23,7 @@ TIMEOUT_SECONDS = 10
 
 
 class Issuer:
-    """Making one reads the issuer's metadata, so that a wrong address is reported at the start."""
+    """A client of the issuer. The constructor reads its metadata, so that a wrong address is reported at the start."""
 
     def __init__(self, url: str, client_id: str, client_secret: str = "") -> None:
         self.metadata = _discover(url)
@@ -45,10 +45,10 @@ class Issuer:
                 options={"require": ["exp", "sub"]},
             )
         except (jwt.PyJWKClientConnectionError, OSError, json.JSONDecodeError):
-            raise Refusal(502, "unreachable", "The issuer's keys cannot be fetched; try again shortly.") from None
+            raise HttpError(502, "unreachable", "The issuer's keys cannot be fetched; try again shortly.") from None
         # PyJWT raises TypeError for an algorithm that does not suit the key.
         except (jwt.PyJWTError, TypeError) as error:
-            raise Refusal(401, "unauthorized", f"The token is not valid: {error}.") from None
+            raise HttpError(401, "unauthorized", f"The token is not valid: {error}.") from None
 
     def post(self, endpoint: str, fields: Mapping[str, str]) -> Response:
         """Posts a form as this client, and returns the issuer's answer."""
@@ -81,6 +81,6 @@ def _discover(url: str) -> dict[str, Any]:
     if str(metadata.get("issuer")).rstrip("/") != url.rstrip("/"):
         raise LocalError(f"The issuer calls itself {metadata.get('issuer')}; give that as --oidc-issuer.")
     for name in ENDPOINTS:
-        if not is_private_channel(str(metadata.get(name))):
+        if not is_secure_url(str(metadata.get(name))):
             raise LocalError(f"{address} gives no https:// address as its {name}; check --oidc-issuer.")
     return metadata

@@ -23,7 +23,7 @@ def listen(port: int, option: str = "--port") -> socket.socket:
         raise LocalError(f"Port {port} {cause}; choose another with {option}.") from None
 
 
-def listen_preferably(port: int) -> socket.socket:
+def listen_or_any_port(port: int) -> socket.socket:
     try:
         return listen(port)
     except LocalError:
@@ -40,7 +40,7 @@ def free_port() -> int:
 
 
 def is_foreign(host: str | None, origin: str | None, public_url: str | None = None) -> bool:
-    """Whether another site sent the request, openly (Origin) or by pointing its own name at 127.0.0.1 (Host).
+    """Returns whether another site sent the request: cross-origin (Origin) or by DNS rebinding (Host).
 
     Any port is accepted in Host, so that a forwarded port works. A reverse proxy may pass on its own Host or not.
     """
@@ -54,8 +54,8 @@ def is_foreign(host: str | None, origin: str | None, public_url: str | None = No
     return origin is not None and origin.lower() not in origins
 
 
-def is_private_channel(url: str) -> bool:
-    """Whether a request to this address is safe from eavesdroppers: it is encrypted, or stays on this machine."""
+def is_secure_url(url: str) -> bool:
+    """Returns whether a request to this address is encrypted, or stays on this machine."""
     parts = urlsplit(url)
     return bool(parts.hostname) and (parts.scheme == "https" or (parts.scheme == "http" and _is_loopback(url)))
 

@@ -18,6 +18,8 @@ LONGEST_PAUSE_SECONDS = 60
 
 
 class Poller:
+    """Polls one queue, with up to `concurrency` invocations at once, until `stopping` is set."""
+
     def __init__(
         self,
         sqs: "SQSClient",

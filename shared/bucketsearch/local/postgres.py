@@ -19,11 +19,11 @@ from bucketsearch.local.postgres_programs import find_programs, server_account
 from bucketsearch.local.processes import Child
 
 USER = "bucketsearch"
-PATIENCE_SECONDS = 120
+TIMEOUT_SECONDS = 120
 
 
 class Postgres:
-    """Can be stopped, killed and started again: it keeps its port and password.
+    """Runs a server. It can be stopped, killed and started again, and keeps its port and password.
 
     Without `durable` the data survives a killed server but not a power cut, which is enough for tests.
     `with_pgvector` prefers programs that have that extension.
@@ -60,7 +60,7 @@ class Postgres:
         self.directory.mkdir(mode=0o711, parents=True, exist_ok=True)
         self._log.touch(mode=0o600)
         try:
-            with self._sole_use() as lock:
+            with self._exclusive_lock() as lock:
                 version = self._cluster / "PG_VERSION"
                 major = int(version.read_text()) if version.exists() else None
                 programs = find_programs(major, self._cleanup, self._with_pgvector)
@@ -82,13 +82,13 @@ class Postgres:
         if self._server:
             self._server.kill()
         self.stop()
-        with self._sole_use():
+        with self._exclusive_lock():
             pass
 
     @contextmanager
-    def _sole_use(self) -> Iterator[int]:
+    def _exclusive_lock(self) -> Iterator[int]:
         """Waits until no process of an earlier server is left. Each inherits this lock, and holds it to its end."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         with (self.directory / "lock").open("w") as lock:
             while True:
                 with suppress(BlockingIOError):
@@ -123,7 +123,7 @@ class Postgres:
 
     def _serve(self, programs: Path, lock: int) -> None:
         pid_file, last_options = self._cluster / "postmaster.pid", self._cluster / "postmaster.opts"
-        # We hold the lock, so a server that we started is gone, even if another process has its number by now.
+        # We hold the lock, so a server that we started is gone, even if another process has its pid by now.
         if not last_options.exists() or f"cluster_name={USER}".encode() in last_options.read_bytes():
             pid_file.unlink(missing_ok=True)
         settings = {
@@ -139,7 +139,7 @@ class Postgres:
         }
         options = [f"--{name}={value}" for name, value in settings.items()]
         self._server = self._run(programs / "postgres", self._cluster, options, (lock,), signal.SIGINT)
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while self._server.running and time.monotonic() < deadline:
             with suppress(FileNotFoundError):
                 lines = pid_file.read_bytes().splitlines()
@@ -155,7 +155,7 @@ class Postgres:
         with ExitStack() as files:
             path = str(cluster)
             if account:
-                _hand_over(cluster, account)
+                _chown_tree(cluster, account)
                 if subprocess.run(["/bin/sh", "-c", 'cd "$0" 2>/dev/null', path], cwd="/", **account).returncode:
                     # The account cannot pass through a folder above, such as /root. An open descriptor leads past it.
                     descriptor = os.open(cluster, os.O_RDONLY)
@@ -179,7 +179,7 @@ class Postgres:
         return LocalError(f"PostgreSQL did not start ({cause.strip()}); see {self._log}, or pass --database-url.")
 
 
-def _hand_over(cluster: Path, account: dict[str, Any]) -> None:
+def _chown_tree(cluster: Path, account: dict[str, Any]) -> None:
     if cluster.stat().st_uid != account["user"]:
         for path in (*cluster.rglob("*"), cluster):
             os.chown(path, account["user"], account["group"], follow_symlinks=False)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from bucketsearch.local import LocalError
-from bucketsearch.local.processes import Will
+from bucketsearch.local.processes import ExitScript
 
 OLDEST = 14
 USUAL_PLACES = (
@@ -25,7 +25,7 @@ USUAL_PLACES = (
 
 
 def server_account() -> dict[str, Any]:
-    """Arguments for `subprocess` that drop root's rights, since PostgreSQL refuses to run with them."""
+    """Returns the arguments for `subprocess` that drop root's rights, with which PostgreSQL refuses to run."""
     if os.geteuid() != 0:
         return {}
     try:
@@ -104,7 +104,7 @@ def _public_copy(folder: Path, cleanup: ExitStack) -> Path:
     """Copies the embedded programs out of a place, such as /root, that the server's account cannot enter."""
     package = folder.parent.parent
     copy = Path(tempfile.mkdtemp(prefix="bucketsearch-postgres-", dir="/tmp"))  # TMPDIR may be private too
-    cleanup.callback(Will('read _; rm -rf "$1"', str(copy)).execute)
+    cleanup.callback(ExitScript('read _; rm -rf "$1"', str(copy)).run_now)
     # The programs find their libraries by relative path, so the layout is kept.
     for source in (folder.parent, package / ".dylibs", package.with_suffix(".libs")):
         if source.exists():

@@ -14,10 +14,10 @@ PR_SET_CHILD_SUBREAPER = 36
 REAP_SECONDS = 2
 
 
-class Will:
-    """A shell script whose `read` returns when this process ends, however it ends.
+class ExitScript:
+    """Runs a shell script that cleans up after this process, even after SIGKILL.
 
-    Only this process holds the other side of the script's input.
+    The script waits in `read`. Only this process holds the other end of its input, so `read` returns when it ends.
     """
 
     def __init__(self, script: str, *arguments: str) -> None:
@@ -30,14 +30,14 @@ class Will:
         )
         self.input = self._shell.stdin
 
-    def execute(self) -> None:
+    def run_now(self) -> None:
         assert self.input
         self.input.close()
         self._shell.wait()
 
-    def revoke(self) -> None:
+    def cancel(self) -> None:
         self._shell.kill()
-        self.execute()
+        self.run_now()
 
 
 class Child:
@@ -45,11 +45,13 @@ class Child:
 
     def __init__(self, command: Sequence[str], stop_signal: signal.Signals = signal.SIGKILL, **options: Any) -> None:
         self._stop_signal = stop_signal
-        self._will = Will('read pid && { read _; kill -s "$1" -- "-$pid"; }', stop_signal.name.removeprefix("SIG"))
-        # The child gives the will its own number, so that there is no moment in which it could be left behind.
+        self._watchdog = ExitScript(
+            'read pid && { read _; kill -s "$1" -- "-$pid"; }', stop_signal.name.removeprefix("SIG")
+        )
+        # The child gives the watchdog its own pid, so that there is no moment in which it could be left behind.
         self.process = subprocess.Popen(
             ["/bin/sh", "-c", 'echo $$ >&0 && exec "$@" </dev/null', "sh", *command],
-            stdin=self._will.input,
+            stdin=self._watchdog.input,
             start_new_session=True,
             **options,
         )
@@ -67,7 +69,7 @@ class Child:
     def kill(self) -> None:
         self._send(signal.SIGKILL)
         self.process.wait()
-        self._will.revoke()
+        self._watchdog.cancel()
 
     def _send(self, number: signal.Signals) -> None:
         if self.running:

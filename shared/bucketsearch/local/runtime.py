@@ -17,7 +17,7 @@ from bucketsearch.local.emulator import ACCOUNT, REGION, Emulator
 from bucketsearch.local.functions import Function, InvocationFailed
 from bucketsearch.local.gateway import is_admin, to_event, to_response
 from bucketsearch.local.poller import Poller
-from bucketsearch.local.server import Refusal, Request, Response
+from bucketsearch.local.server import HttpError, Request, Response
 from bucketsearch.local.topology import FUNCTION_SECONDS, MAX_RECEIVES, QUEUES
 from bucketsearch.settings import Settings
 
@@ -27,6 +27,8 @@ REPEAT_WARNING_SECONDS = 60
 
 
 class Runtime:
+    """Runs the functions, feeds them from the queues and the schedule, and passes API requests to them."""
+
     def __init__(
         self,
         emulator: Emulator,
@@ -39,7 +41,7 @@ class Runtime:
         self._queues = queues
         # The functions run side by side already, and numpy would start a thread for each core in each of them.
         self._environment = {**environment, "OPENBLAS_NUM_THREADS": "1"}
-        # The names of a function and its queue.
+        # Without a model, neither the function nor the queue of this name runs.
         self._unused = set() if environment.get("BUCKETSEARCH_SEMANTIC_MODEL_DIR") else {"embed"}
         self._log = log
         self._warn = warn
@@ -86,7 +88,7 @@ class Runtime:
             with self._api_slots:
                 response = to_response(self._invoke(name, to_event(request)))
         except InvocationFailed as error:
-            raise Refusal(500, "internal_error", f"The {name} function {error}; see {self._log}.") from None
+            raise HttpError(500, "internal_error", f"The {name} function {error}; see {self._log}.") from None
         if loading and response.status == 200:
             # The ledger is still empty or stale, perhaps with nothing pending, which would look as if all were done.
             status = json.loads(response.body)
@@ -105,7 +107,7 @@ class Runtime:
         self._dead_letters = count
 
     def _has_loaded(self) -> bool:
-        """Whether the first walk has ended, and the workers have processed all that it found."""
+        """Returns whether the first walk has ended, and the workers have processed all that it found."""
         if not self._loaded and self._walked.is_set():
             with suppress(BotoCoreError, ClientError):
                 self._loaded |= not self._depth("backfill")

@@ -37,7 +37,7 @@ class Response(NamedTuple):
     body: bytes
 
 
-class Refusal(Exception):
+class HttpError(Exception):
     """Ends a request with an error in the API's JSON form."""
 
     def __init__(self, status: int, code: str, message: str) -> None:
@@ -48,6 +48,14 @@ class Refusal(Exception):
 def json_response(value: object, status: int = 200) -> Response:
     headers = {"Content-Type": "application/json", "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
     return Response(status, headers, json.dumps(value).encode())
+
+
+def page_response(path: str) -> Response | None:
+    """Returns the page's file at this path, if there is one."""
+    if (found := asset(path)) is None:
+        return None
+    body, headers = found
+    return Response(200, headers, body)
 
 
 def send(response: Response, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -67,15 +75,15 @@ def same_origin_only(app: WSGIApplication, public_url: str | None = None) -> WSG
         from_other_site = environ.get("HTTP_SEC_FETCH_SITE", "").endswith("-site")
         embedded = from_other_site and environ.get("HTTP_SEC_FETCH_DEST") != "document"
         if embedded or is_foreign(environ.get("HTTP_HOST"), environ.get("HTTP_ORIGIN"), public_url):
-            refusal = Refusal(403, "forbidden", f"This server answers only its own page, at {own_page}.")
-            return send(refusal.response, environ, start_response)
+            error = HttpError(403, "forbidden", f"This server answers only its own page, at {own_page}.")
+            return send(error.response, environ, start_response)
         return app(environ, start_response)
 
     return guarded
 
 
 class Site:
-    """The application. `api` and `upload` may raise a Refusal. Without `upload`, the page offers no uploads.
+    """The WSGI application. `api` and `upload` may raise an HttpError. Without `upload`, the page offers no uploads.
 
     `live` lets the page poll for changes, which would keep a deployed database from pausing.
     """
@@ -88,14 +96,14 @@ class Site:
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         try:
             response = self._route(environ)
-        except Refusal as refusal:
-            response = refusal.response
+        except HttpError as error:
+            response = error.response
         return send(response, environ, start_response)
 
     def _route(self, environ: WSGIEnvironment) -> Response:
         request = request_head(environ)
-        if request.method == "GET" and (found := asset(request.path)):
-            return Response(200, found[1], found[0])
+        if request.method == "GET" and (response := page_response(request.path)):
+            return response
         if (request.method, request.path) == ("GET", "/local"):
             limit = MAX_UPLOAD_BYTES if self._upload else None
             return json_response({"upload": self._upload is not None, "live": self._live, "max_upload_bytes": limit})
@@ -103,14 +111,14 @@ class Site:
             return self._take_upload(request, environ)
         body = environ["wsgi.input"].read(MAX_BODY_BYTES + 1)
         if len(body) > MAX_BODY_BYTES:
-            raise Refusal(413, "too_large", f"The body is larger than {MAX_BODY_BYTES // 2**20} MiB.")
+            raise HttpError(413, "too_large", f"The body is larger than {MAX_BODY_BYTES // 2**20} MiB.")
         return self._api(request._replace(body=body))
 
     def _take_upload(self, request: Request, environ: WSGIEnvironment) -> Response:
         if not self._upload:
-            raise Refusal(404, "not_found", "Only the emulated bucket of `bucketsearch up` takes uploads.")
+            raise HttpError(404, "not_found", "Only the emulated bucket of `bucketsearch up` takes uploads.")
         if request.method != "PUT":
-            raise Refusal(405, "method_not_allowed", "Upload with PUT.")
+            raise HttpError(405, "method_not_allowed", "Upload with PUT.")
         key = _upload_key(request.query)
         replaced = self._upload(key, environ["wsgi.input"], int(environ.get("CONTENT_LENGTH") or 0))
         return json_response({"key": key, "replaced": replaced})
@@ -120,11 +128,11 @@ def request_head(environ: WSGIEnvironment) -> Request:
     """Returns the request without its body. The path stays percent-encoded, as API Gateway passes it."""
     method, target = environ["REQUEST_METHOD"], environ["REQUEST_URI"]
     if method not in METHODS:
-        raise Refusal(400, "bad_request", "The method is unknown.")
+        raise HttpError(400, "bad_request", "The method is unknown.")
     if len(target) > MAX_TARGET_BYTES:
-        raise Refusal(414, "bad_request", f"The address is longer than {MAX_TARGET_BYTES:,} bytes.")
+        raise HttpError(414, "bad_request", f"The address is longer than {MAX_TARGET_BYTES:,} bytes.")
     if not target.startswith("/"):
-        raise Refusal(400, "bad_request", "The path must begin with a slash.")
+        raise HttpError(400, "bad_request", "The path must begin with a slash.")
     path, _, query = target.partition("?")
     headers = {
         name.removeprefix("HTTP_").replace("_", "-").lower(): value
@@ -140,5 +148,5 @@ def _upload_key(query: str) -> str:
     except UnicodeDecodeError:
         key = ""
     if not key or key.endswith("/") or "\0" in key or len(key.encode()) > MAX_KEY_BYTES:
-        raise Refusal(400, "bad_request", f"key must name a file, in 1 to {MAX_KEY_BYTES:,} bytes of UTF-8.")
+        raise HttpError(400, "bad_request", f"key must name a file, in 1 to {MAX_KEY_BYTES:,} bytes of UTF-8.")
     return key

@@ -1,4 +1,4 @@
-"""`up --oidc-issuer`: the part of API Gateway's authoriser, and an address for the operator in the place of IAM."""
+"""`up --oidc-issuer`: checks tokens as API Gateway does, and gives the operator a secret address in place of IAM."""
 
 import json
 import os
@@ -7,13 +7,22 @@ from pathlib import Path
 from urllib.parse import parse_qsl
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from bucketsearch.api.access import USER_PATH
 from bucketsearch.local import display
 from bucketsearch.local.download_relay import DownloadRelay
 from bucketsearch.local.issuer import Issuer
 from bucketsearch.local.secret_path import mounted, new_secret_path, save_address
-from bucketsearch.local.server import Refusal, Request, Response, json_response, request_head, same_origin_only, send
-from bucketsearch.page import SIGN_IN_PATH, asset, sign_in_config
+from bucketsearch.local.server import (
+    HttpError,
+    Request,
+    Response,
+    json_response,
+    page_response,
+    request_head,
+    same_origin_only,
+    send,
+)
+from bucketsearch.page import SIGN_IN_PATH, sign_in_config
+from bucketsearch.service.requests import USER_PATH
 from bucketsearch.settings import Settings
 
 # The page reaches the issuer through `up`, so the issuer needs no CORS, and a client secret stays here.
@@ -26,7 +35,7 @@ TICKET_PATH = "/original/"
 
 
 class SignIn:
-    """Making one checks the issuer."""
+    """Puts sign-in in front of the site. The constructor checks the issuer."""
 
     def __init__(self, issuer_url: str, client_id: str, public_url: str | None) -> None:
         self._issuer = Issuer(issuer_url, client_id, os.environ.get("BUCKETSEARCH_OIDC_CLIENT_SECRET", ""))
@@ -66,8 +75,8 @@ class UserSite:
                 response = self._relay(self._relayed[request.path], environ["wsgi.input"].read(MAX_FORM_BYTES))
             else:
                 response = self._open_route(request) or self._user_route(request)
-        except Refusal as refusal:
-            response = refusal.response
+        except HttpError as error:
+            response = error.response
             if response.status == 401:
                 response = response._replace(headers={**response.headers, "WWW-Authenticate": "Bearer"})
         return send(response, environ, start_response)
@@ -80,17 +89,15 @@ class UserSite:
             return json_response(sign_in_config(self._issuer.url, self._issuer.client_id, f".{METADATA_PATH}"))
         if request.path == METADATA_PATH:
             return json_response(self._issuer.metadata | {name: f".{path}" for path, name in self._relayed.items()})
-        if found := asset(request.path):
-            return Response(200, found[1], found[0])
-        return None
+        return page_response(request.path)
 
     def _user_route(self, request: Request) -> Response:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
-            raise Refusal(401, "unauthorized", "Sign in on the page, or send a token as Authorization: Bearer.")
+            raise HttpError(401, "unauthorized", "Sign in on the page, or send a token as Authorization: Bearer.")
         claims = self._issuer.verify(token.strip())
         if request.method != "GET":
-            raise Refusal(403, "forbidden", "A signed-in user may only read.")
+            raise HttpError(403, "forbidden", "A signed-in user may only read.")
         path = request.path.removeprefix(USER_PATH)
         response = self._api(request._replace(path=USER_PATH + path, claims=claims))
         return self._with_relayed_link(response) if path == "/download" else response

@@ -19,9 +19,9 @@ from bucketsearch.extract.formats.ocr.data import check_ocr_data
 from bucketsearch.ledger.leases import release_all
 from bucketsearch.local import LocalError, display
 from bucketsearch.local.buckets import EmulatedBucket, ExistingBuckets
-from bucketsearch.local.data_directory import claim, default_directory
+from bucketsearch.local.data_directory import default_directory, lock_directory
 from bucketsearch.local.emulator import Emulator, wiring
-from bucketsearch.local.loopback import listen, listen_preferably, url_of
+from bucketsearch.local.loopback import listen, listen_or_any_port, url_of
 from bucketsearch.local.postgres import Postgres
 from bucketsearch.local.processes import adopt_orphans, reap_children
 from bucketsearch.local.runtime import Runtime
@@ -29,14 +29,14 @@ from bucketsearch.local.s3.events import Events
 from bucketsearch.local.s3.folder import FolderUnavailable
 from bucketsearch.local.secret_path import new_secret_path, save_address
 from bucketsearch.local.semantic import prepare_semantic
-from bucketsearch.local.server import MAX_UPLOAD_BYTES, Refusal, Request, Site, same_origin_only
+from bucketsearch.local.server import MAX_UPLOAD_BYTES, HttpError, Request, Site, same_origin_only
 from bucketsearch.local.sign_in import SignIn
 from bucketsearch.local.topology import FUNCTION_SECONDS
 from bucketsearch.local.wsgi_server import serving
 from bucketsearch.settings import Settings, SettingsError
 
 SQL = load_queries(__file__)
-USUAL_S3_PORT = 8643
+DEFAULT_S3_PORT = 8643
 CONNECT_SECONDS = 5
 PROGRESS_SECONDS = 0.5
 HEALTH_CHECK_SECONDS = 10
@@ -80,7 +80,7 @@ class System:
         source: EmulatedBucket | ExistingBuckets
         if options.buckets:
             source = ExistingBuckets(options.buckets, options.endpoint_url, display.warn)
-        cleanup.enter_context(claim(directory))
+        cleanup.enter_context(lock_directory(directory))
         listener = cleanup.enter_context(listen(options.port))
         if not options.buckets:
             s3_listener = cleanup.enter_context(_listen_for_s3(options.s3_port))
@@ -158,7 +158,7 @@ class System:
         if not self._needs_sign_in:
             invites_uploads = self._takes_uploads and not status["objects"]
             display.say(f"Open {self._url}" + (" and drop files on the page." if invites_uploads else ""))
-            if rows := (self._ask("/files", "status=indexed&limit=50") or {}).get("files"):
+            if rows := (self._get("/files", "status=indexed&limit=50") or {}).get("files"):
                 display.say(f"or try: {display.search_to_try(rows, self._url)}")
         display.say("Ctrl-C stops it.")
 
@@ -171,7 +171,7 @@ class System:
         with display.progress("Indexing") as show:
             while True:
                 before = time.monotonic()
-                status: dict[str, Any] | None = self._ask("/status")
+                status: dict[str, Any] | None = self._get("/status")
                 if status:
                     pending = status["by_status"]["pending"]
                     show(status["objects"] - pending, status["objects"])
@@ -194,7 +194,7 @@ class System:
         if time.monotonic() > self._next_health_check:
             self._next_health_check = time.monotonic() + HEALTH_CHECK_SECONDS
             self._runtime.report_dead_letters()
-            if status := self._ask("/status"):
+            if status := self._get("/status"):
                 self._report_walk_errors(status)
 
     def _report_walk_errors(self, status: dict[str, Any]) -> None:
@@ -208,17 +208,17 @@ class System:
                 del self._walk_errors[name]
                 display.warn(f"The walk of {name} works again.")
 
-    def _ask(self, path: str, query: str = "") -> Any:
+    def _get(self, path: str, query: str = "") -> Any:
         """Returns the API's reply, or None while it has none."""
         try:
             response = self._runtime.answer(Request("GET", path, query, {}, b""))
-        except Refusal:
+        except HttpError:
             return None
         return json.loads(response.body) if response.status == 200 else None
 
 
 def _listen_for_s3(port: int | None) -> socket.socket:
-    return listen_preferably(USUAL_S3_PORT) if port is None else listen(port, "--s3-port")
+    return listen_or_any_port(DEFAULT_S3_PORT) if port is None else listen(port, "--s3-port")
 
 
 def _check_folder(folder: Path, data_directory: Path) -> None:

@@ -8,6 +8,9 @@ from bucketsearch.model.verdict import Reason, Status
 from bucketsearch.service import limits
 from bucketsearch.service.limits import Index, Ordinal
 
+# The read routes are also under this path, where they take a token in place of a signature.
+USER_PATH = "/user"
+
 Match = Literal["all", "any", "question", "auto"]
 Sort = Literal["relevance", "newest", "oldest", "largest", "date"]
 Per = Literal["file", "document"]

@@ -33,7 +33,7 @@ class StoredObject(NamedTuple):
 
 
 class Catalog:
-    """Safe to share between threads."""
+    """Reads and writes the catalog. Safe to share between threads."""
 
     def __init__(self, path: Path) -> None:
         self._lock = threading.RLock()

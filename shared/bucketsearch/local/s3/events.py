@@ -12,10 +12,12 @@ from bucketsearch.local.s3 import BUCKET
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
 
-MESSAGES_A_REQUEST = 10
+MESSAGES_PER_REQUEST = 10
 
 
 class Events:
+    """Sends notifications to the upload queue, in the form that S3 gives them."""
+
     def __init__(self, sqs: "SQSClient", queue_url: str, warn: Callable[[str], None]) -> None:
         self._sqs = sqs
         self._queue_url = queue_url
@@ -31,8 +33,8 @@ class Events:
         if bucket != BUCKET:
             return
         try:
-            for start in range(0, len(keys), MESSAGES_A_REQUEST):
-                batch = enumerate(keys[start : start + MESSAGES_A_REQUEST])
+            for start in range(0, len(keys), MESSAGES_PER_REQUEST):
+                batch = enumerate(keys[start : start + MESSAGES_PER_REQUEST])
                 self._sqs.send_message_batch(
                     QueueUrl=self._queue_url,
                     Entries=[{"Id": str(number), "MessageBody": _message(name, key)} for number, key in batch],

@@ -20,7 +20,7 @@ SHORTEST_PAUSE_SECONDS = 1.0
 CPU_SHARE = 0.01
 # A larger file's ETag comes from its fingerprint, so that a start does not have to read through videos.
 MAX_HASHED_BYTES = 32 * 1024 * 1024
-FILES_A_TRANSACTION = 200
+FILES_PER_TRANSACTION = 200
 LAST_SECOND = 253_402_300_799  # of the year 9999
 
 
@@ -30,6 +30,8 @@ class FolderUnavailable(S3Error):
 
 
 class Folder:
+    """Mirrors a folder's files in the catalog, and sends an event for each change."""
+
     def __init__(
         self,
         root: Path,
@@ -59,7 +61,7 @@ class Folder:
             raise FolderUnavailable(self._root, "it is empty, and the drive that held it seems not to be mounted")
 
     def has_entry(self, key: str) -> bool:
-        """Whether the key names a file that is in the folder now, even one that no scan has seen."""
+        """Returns whether the key names a file that is in the folder now, even one that no scan has seen."""
         is_inside = not {"", ".", ".."}.intersection(key.split("/"))
         return is_inside and os.path.isfile(self._root / key)  # noqa: PTH113 - Path's raises for a long name
 
@@ -128,8 +130,8 @@ class Folder:
         """Updates the catalog. Returns the keys that are new or changed, and those that are gone."""
         changed = [key for key, file in scan.files.items() if self._known.get(key) != file.fingerprint]
         moved_uploads = []
-        for start in range(0, len(changed), FILES_A_TRANSACTION):
-            batch = [self._read(key, scan.files[key]) for key in changed[start : start + FILES_A_TRANSACTION]]
+        for start in range(0, len(changed), FILES_PER_TRANSACTION):
+            batch = [self._read(key, scan.files[key]) for key in changed[start : start + FILES_PER_TRANSACTION]]
             with self._catalog.transaction():
                 for stored in batch:
                     if (upload := self._catalog.get(BUCKET, stored.key)) and not upload.in_folder:
@@ -186,5 +188,5 @@ def _as_object(key: str, file: File, etag: str) -> StoredObject:
 
 
 def _fingerprint_etag(file: File) -> str:
-    """Has the form of a multipart upload's ETag, which tells clients that it is not the MD5 of the bytes."""
+    """Returns an ETag in the form of a multipart upload's, which tells clients that it is not the bytes' MD5."""
     return hashlib.sha256(file.fingerprint.encode()).hexdigest()[:32] + "-1"

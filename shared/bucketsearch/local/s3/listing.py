@@ -47,7 +47,7 @@ def list_objects(storage: Storage, bucket: str, query: Mapping[str, str]) -> Res
             "EncodingType": query.get("encoding-type"),
             "IsTruncated": last is not None,
             **paging,
-            "Contents": [{"Key": encoded(name), **_facts(stored)} for name, stored in page if stored],
+            "Contents": [{"Key": encoded(name), **_attributes(stored)} for name, stored in page if stored],
             "CommonPrefixes": [{"Prefix": encoded(name)} for name, stored in page if not stored],
         },
     )
@@ -69,7 +69,7 @@ def _entries(
         objects = storage.objects(bucket, prefix, common_prefix + PAST_ALL_KEYS)
 
 
-def _facts(stored: StoredObject) -> dict[str, object]:
+def _attributes(stored: StoredObject) -> dict[str, object]:
     return {
         "LastModified": timestamp(stored.modified),
         "ETag": f'"{stored.etag}"',

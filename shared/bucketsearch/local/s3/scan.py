@@ -28,13 +28,13 @@ class Scan:
     hidden_prefixes: list[str] = field(default_factory=list)
 
 
-def describe(path: str, facts: os.stat_result) -> File:
-    size = facts.st_size if stat.S_ISREG(facts.st_mode) else 0
-    return File(path, size, facts.st_mtime, f"{size} {facts.st_mtime_ns} {facts.st_ctime_ns} {facts.st_ino}")
+def describe(path: str, info: os.stat_result) -> File:
+    size = info.st_size if stat.S_ISREG(info.st_mode) else 0
+    return File(path, size, info.st_mtime, f"{size} {info.st_mtime_ns} {info.st_ctime_ns} {info.st_ino}")
 
 
 class Scanner:
-    """Follows symbolic links. `wants` says which keys to list, and `warn` is told of every oddity at every scan."""
+    """Lists a folder, following links. `wants` says which keys to list, and `warn` hears of each problem every time."""
 
     def __init__(
         self, root: Path, wants: Callable[[str], bool], leave_out: Iterable[Path], warn: Callable[[str], None]
@@ -45,7 +45,7 @@ class Scanner:
         self._warn = warn
 
     def scan(self) -> Scan:
-        """Raises OSError if the folder itself cannot be listed."""
+        """Returns the folder's files. Raises OSError if the folder itself cannot be listed."""
         scan = Scan()
         folders: list[tuple[str, frozenset[Identity]]] = [("", frozenset([_identity(self._root.stat())]))]
         while folders:
@@ -61,18 +61,18 @@ class Scanner:
             for entry in entries:
                 path = folder + entry.name
                 try:
-                    facts = entry.stat()
+                    info = entry.stat()
                 except OSError as error:
                     self._add_unreadable(scan, path, error)
                     continue
-                if stat.S_ISREG(facts.st_mode):
-                    self._add(scan, describe(path, facts))
-                elif not stat.S_ISDIR(facts.st_mode):
+                if stat.S_ISREG(info.st_mode):
+                    self._add(scan, describe(path, info))
+                elif not stat.S_ISDIR(info.st_mode):
                     self._warn(f"Skipped {entry.path}: it is not a regular file.")
-                elif _identity(facts) in ancestors:
+                elif _identity(info) in ancestors:
                     self._warn(f"Skipped {entry.path}: it links back to a folder above it.")
-                elif _identity(facts) not in self._left_out:
-                    folders.append((f"{path}/", ancestors | {_identity(facts)}))
+                elif _identity(info) not in self._left_out:
+                    folders.append((f"{path}/", ancestors | {_identity(info)}))
         return scan
 
     def _add(self, scan: Scan, file: File) -> None:
@@ -107,5 +107,5 @@ def _shortened(key: str) -> str:
     return key.encode()[: MAX_KEY_BYTES - len(end.encode())].decode(errors="ignore") + end
 
 
-def _identity(facts: os.stat_result) -> Identity:
-    return facts.st_dev, facts.st_ino
+def _identity(info: os.stat_result) -> Identity:
+    return info.st_dev, info.st_ino

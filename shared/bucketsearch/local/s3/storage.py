@@ -31,7 +31,7 @@ class FolderIsReadOnly(S3Error):
 
 
 class Storage:
-    """Safe to share between threads. An upload is on disk, whole, before `put` returns."""
+    """Stores objects. An upload is on disk, whole, before `put` returns. Safe to share between threads."""
 
     def __init__(self, directory: Path, catalog: Catalog, events: Events, folder: Folder | None) -> None:
         self.catalog = catalog
