@@ -90,11 +90,23 @@ def test_a_reply_without_data_names_the_cure(gateway, replies, cure):
         Client(gateway.url).get("/status")
 
 
-def test_a_stack_gives_its_address_and_is_signed_for(run, gateway, monkeypatch):
+@pytest.fixture
+def stack(gateway, monkeypatch):
+    """Has the gateway first answer as CloudFormation, with its own address as the stack's."""
     monkeypatch.setenv("AWS_ENDPOINT_URL_CLOUDFORMATION", gateway.url)
     output = f"<member><OutputKey>ApiUrl</OutputKey><OutputValue>{gateway.url}/</OutputValue></member>"
     stacks = f"<Stacks><member><Outputs>{output}</Outputs></member></Stacks>"
     gateway.replies = [(200, {}, f"<Reply><DescribeStacksResult>{stacks}</DescribeStacksResult></Reply>".encode())]
+
+
+@pytest.mark.usefixtures("stack")
+def test_a_malformed_token_is_wrong_usage_with_a_stack_too(run, monkeypatch):
+    monkeypatch.setenv("BUCKETSEARCH_TOKEN", "Bearer a.b.c")
+    assert "The token holds a space" in run("status", "--stack", "search", status=2).stderr
+
+
+@pytest.mark.usefixtures("stack")
+def test_a_stack_gives_its_address_and_is_signed_for(run, gateway):
     gateway.replies.append((202, {}, b'{"started": true}'))
     assert json.loads(run("refresh", "--stack", "search", "--json").stdout) == {"started": True}
     assert gateway.requests[1].path == "/admin/refresh"

@@ -45,8 +45,10 @@ def site(account, monkeypatch):
     site.parameters = {"RefreshInterval": "21600", "KmsKeyArns": ""}
     site.trigger = {"State": "Enabled", "UUID": "uuid-1"}
     site.walk = {"running": False, "finished_at": hours_ago(1), "error": None}
-    site.status = {"objects": 3, "by_reason": {}, "schema": {"current": 1, "expected": 1}}
-    site.status["buckets"] = {site.bucket: {"refresh": site.walk}}
+    counts = {"objects": 3, "contents": 3, "by_status": {}, "by_reason": {}, "refresh": site.walk}
+    site.status = counts | {"buckets": {site.bucket: counts}, "schema": {"current": 1, "expected": 1}}
+    site.outputs = {"BucketNames": site.bucket, "FunctionLogGroup": "logs"}
+    assert set(site.outputs) <= set(source()["Outputs"])
     site.events = boto3.client("events")
     names = {name: name for name in ("UploadRule", "RefreshFunctionSchedule", *CONSUMERS.values())}
     names |= {f"{name.title()}Queue".replace("Dead", "DeadLetter"): url for name, url in account.queues.items()}
@@ -55,12 +57,10 @@ def site(account, monkeypatch):
         site.events.put_rule(Name=rule, ScheduleExpression="rate(6 hours)", State="ENABLED")
 
     def describe_stacks(**_):
-        outputs = {"BucketNames": site.bucket, "FunctionLogGroup": "logs"}
-        assert set(outputs) <= set(source()["Outputs"])
         stack = {
             "StackStatus": site.state,
             "Parameters": [{"ParameterKey": key, "ParameterValue": value} for key, value in site.parameters.items()],
-            "Outputs": [{"OutputKey": key, "OutputValue": value} for key, value in outputs.items()],
+            "Outputs": [{"OutputKey": key, "OutputValue": value} for key, value in site.outputs.items()],
         }
         return {"Stacks": [stack]}
 
@@ -71,8 +71,8 @@ def site(account, monkeypatch):
     monkeypatch.setattr(Stack, "client", lambda _, service: site.canned.get(service) or boto3.client(service))
     monkeypatch.setattr(Stack, "resources", names)
     monkeypatch.setattr(Client, "for_stack", lambda name: Client("http://127.0.0.1:1", name))
-    monkeypatch.setattr(Client, "get", lambda _, path: site.status)
-    monkeypatch.setattr(Client, "post", lambda _, path: site.posts.append(path))
+    monkeypatch.setattr(Client, "get", lambda _, path, **parameters: site.status)
+    monkeypatch.setattr(Client, "post", lambda _, path: site.posts.append(path) or {"started": True})
     key = {"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}
     account.s3.put_bucket_encryption(Bucket=site.bucket, ServerSideEncryptionConfiguration={"Rules": [key]})
     return site
@@ -177,7 +177,7 @@ def test_doctor_goes_on_past_what_it_may_not_see_and_a_dead_api(site, monkeypatc
     def deny(**_):
         raise ClientError({"Error": {"Code": "AccessDeniedException"}}, "ListEventSourceMappings")
 
-    def fail(*_):
+    def fail(*_, **parameters):
         raise ApiError("HTTP 500")
 
     run("connect", site.bucket)
@@ -186,6 +186,22 @@ def test_doctor_goes_on_past_what_it_may_not_see_and_a_dead_api(site, monkeypatc
     monkeypatch.setattr(Client, "get", fail)
     [fault] = findings()
     assert fault.startswith("api: HTTP 500")
+
+
+def test_doctor_goes_on_when_it_may_not_list_the_stacks_resources(site, monkeypatch):
+    def deny(_):
+        raise ClientError({"Error": {"Code": "AccessDenied"}}, "ListStackResources")
+
+    run("connect", site.bucket)
+    monkeypatch.setattr(Stack, "resources", property(deny))
+    assert findings() == []
+    assert {line.partition(":")[0] for line in findings("unchecked")} == {"events", "walk", "queues"}
+
+
+def test_the_stack_of_another_application_is_refused(site):
+    site.outputs = {"ApiUrl": "http://127.0.0.1:1"}
+    result = run("doctor", "--stack", "s")
+    assert result.stderr == "Error: The stack s has no output BucketNames. Name a bucketsearch stack.\n"
 
 
 def test_doctor_without_a_stack_says_what_it_left_out(site):

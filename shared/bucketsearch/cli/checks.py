@@ -13,6 +13,7 @@ from bucketsearch.cli.stack import Stack
 from bucketsearch.client.errors import ApiError
 from bucketsearch.client.http import Client
 from bucketsearch.model.printing import counted
+from bucketsearch.service.replies import Walk
 
 # Each queue of the template, and the function that takes from it.
 CONSUMERS = {
@@ -45,17 +46,18 @@ class Finding:
 
 
 def check_api(client: Client, refresh_interval: float | None) -> Iterator[Finding]:
+    """Checks what `/status` reports: that it answers, the schema, refused files and each bucket's walk."""
     try:
-        status = client.get("/status")
+        status = client.status()
     except ApiError as error:
         cure = f"If the cause is not plain, read the logs: sam logs --stack-name {client.stack}" if client.stack else ""
         yield Finding("api", "fault", error.message, cure)
         return
-    yield Finding("api", "ok", f"{client.url} answers, and knows of {counted(status['objects'], 'file')}.")
-    yield _schema(**status["schema"])
-    yield _access(status["by_reason"].get("access_denied", 0))
-    for bucket, report in status["buckets"].items():
-        yield _walk(bucket, report["refresh"], refresh_interval)
+    yield Finding("api", "ok", f"{client.url} answers, and knows of {counted(status.objects, 'file')}.")
+    yield _schema(status.schema.current, status.schema.expected)
+    yield _access(status.by_reason.get("access_denied", 0))
+    for bucket, report in status.buckets.items():
+        yield _walk(bucket, report.refresh, refresh_interval)
 
 
 def _schema(current: int, expected: int) -> Finding:
@@ -75,17 +77,17 @@ def _access(denied: int) -> Finding:
     return Finding("permissions", "fault", f"S3 refuses {counted(denied, 'file')}.", cure)
 
 
-def _walk(bucket: str, refresh: Mapping[str, Any], interval: float | None) -> Finding:
-    if refresh["error"]:
-        cures = (cure for cause, cure in WALK_CURES.items() if re.search(cause, refresh["error"]))
+def _walk(bucket: str, refresh: Walk, interval: float | None) -> Finding:
+    if refresh.error:
+        cures = (cure for cause, cure in WALK_CURES.items() if re.search(cause, refresh.error))
         cure = f"{next(cures, 'The log of the refresh function has more.')} Then run `bucketsearch refresh`."
-        return Finding("walk", "fault", f"The last walk of {bucket} failed: {refresh['error']}", cure)
-    if refresh["running"]:
+        return Finding("walk", "fault", f"The last walk of {bucket} failed: {refresh.error}", cure)
+    if refresh.running:
         return Finding("walk", "ok", f"A walk of {bucket} is running.")
     cure = "Run `bucketsearch refresh`, and read the refresh function's log if that does not help."
-    if not refresh["finished_at"]:
+    if not refresh.finished_at:
         return Finding("walk", "fault", f"{bucket} has never been walked.", cure)
-    age = (datetime.now(UTC) - datetime.fromisoformat(refresh["finished_at"])).total_seconds()
+    age = (datetime.now(UTC) - datetime.fromisoformat(refresh.finished_at)).total_seconds()
     message = f"The last walk of {bucket} ended {max(age, 0) / 3600:.1f} hours ago."
     if interval and age > 2 * interval:
         return Finding("walk", "fault", f"{message} One is due every {interval / 3600:g} hours.", cure)
@@ -93,16 +95,18 @@ def _walk(bucket: str, refresh: Mapping[str, Any], interval: float | None) -> Fi
 
 
 def check_stack(stack: Stack) -> Iterator[Finding]:
-    checks: list[tuple[str, Callable[[Stack], Finding]]] = [("stack", _deployment)]
+    """Checks the stack's resources. A check that returns None does not apply to this stack."""
+    checks: list[tuple[str, Callable[[Stack], Finding | None]]] = [("stack", _deployment)]
     checks += [("events", partial(_bucket_events, bucket=bucket)) for bucket in stack.buckets]
     checks += [("events", partial(_rule, check="events", rule="UploadRule"))]
     checks += [("walk", partial(_rule, check="walk", rule="RefreshFunctionSchedule"))]
     checks += [("permissions", partial(_bucket_key, bucket=bucket)) for bucket in stack.buckets]
-    checks += [("queues", partial(_queue, queue=queue)) for queue in CONSUMERS if CONSUMERS[queue] in stack.resources]
+    checks += [("queues", partial(_queue, queue=queue)) for queue in CONSUMERS]
     checks += [("queues", _dead_letters)]
     for name, check in checks:
         try:
-            yield check(stack)
+            if finding := check(stack):
+                yield finding
         except (BotoCoreError, ClientError) as error:
             code = error.response["Error"].get("Code", "") if isinstance(error, ClientError) else ""
             # What the caller may not see can still be in order.
@@ -157,7 +161,9 @@ def missing_bucket_key(client: Callable[[str], Any], bucket: str, kms_key_arns: 
     return described["Arn"] if described["KeyManager"] == "CUSTOMER" and described["Arn"] not in allowed else None
 
 
-def _queue(stack: Stack, queue: str) -> Finding:
+def _queue(stack: Stack, queue: str) -> Finding | None:
+    if CONSUMERS[queue] not in stack.resources:
+        return None
     attributes = _attributes(stack, queue)
     mappings = stack.client("lambda").list_event_source_mappings(
         EventSourceArn=attributes["QueueArn"], FunctionName=stack.resources[CONSUMERS[queue]]

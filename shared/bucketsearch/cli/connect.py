@@ -48,7 +48,7 @@ def connect(client: Client, bucket: str, dry_run: bool, as_json: bool) -> None:
     walks = changed and has_installation
     if walks:
         try:
-            client.post("/admin/refresh")
+            client.refresh()
         except ApiError as error:
             raise ApiError(f"Events are now on for {bucket}, but no walk started: {error.message}") from error
 
@@ -66,7 +66,7 @@ def connect(client: Client, bucket: str, dry_run: bool, as_json: bool) -> None:
 
 def _require_indexed(client: Client, bucket: str) -> None:
     stack = Stack(client.stack) if client.stack else None
-    indexed = stack.buckets if stack else list(client.get("/status")["buckets"])
+    indexed = stack.buckets if stack else list(client.status().buckets)
     if bucket not in indexed:
         raise ApiError(f"The installation indexes {', '.join(indexed)}, not {bucket}. Add it to Buckets and deploy.")
     if stack:

@@ -82,7 +82,7 @@ def _finish(name: str, buckets: list[str]) -> None:
         for bucket in buckets:
             main(["connect", bucket, "--stack", name], standalone_mode=False)
         # The deployment's own walk may still wait in its queue, and `doctor` would say that there has been none.
-        Client.for_stack(name).post("/admin/refresh")
+        Client.for_stack(name).refresh()
         main(["doctor", "--stack", name], standalone_mode=False)
     finally:
         click.echo(f"\nAPI   {stack.outputs['ApiUrl']}")

@@ -21,10 +21,8 @@ def installation_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_client(url: str | None, stack: str | None, **arguments: Any) -> Any:
         if url and stack:
             raise click.UsageError("Give --url or --stack, not both.")
-        if stack:
-            return command(client=Client.for_stack(stack), **arguments)
         try:
-            client = Client(url)
+            client = Client.for_stack(stack) if stack else Client(url)
         except ValueError as error:
             raise click.UsageError(str(error)) from error
         return command(client=client, **arguments)

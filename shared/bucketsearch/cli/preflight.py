@@ -8,6 +8,7 @@ import boto3
 from botocore.exceptions import BotoCoreError, ClientError
 
 from bucketsearch.cli.checks import Finding, missing_bucket_key
+from bucketsearch.cli.stack import outputs_of, parameters_of
 
 # The parameters that cap a queue's functions, each with the parameter that turns its queue on, if there is one.
 QUEUE_CONCURRENCY = {
@@ -41,10 +42,15 @@ def check_account(stack: str, defaults: Mapping[str, str], given: Mapping[str, s
     if any(finding.state == "fault" for finding in regions):
         return
 
-    deployed: dict[str, str] = {}
-    yield _attempt("stack", partial(_stack, session, stack, buckets, deployed))
+    try:
+        deployed = _describe_stack(session, stack)
+    except (BotoCoreError, ClientError) as error:
+        deployed = {}
+        yield Finding("stack", "unchecked", str(error))
+    else:
+        yield _stack(stack, deployed, buckets)
     # SAM keeps the deployed value of each parameter that is not given.
-    parameters = {**defaults, **deployed, **given}
+    parameters = {**defaults, **parameters_of(deployed), **given}
     for bucket in buckets:
         yield _attempt("encryption", partial(_encryption, session, bucket, parameters))
     yield _attempt("concurrency", partial(_concurrency, session, parameters))
@@ -75,20 +81,25 @@ def _bucket_region(session: Any, bucket: str) -> Finding:
     return Finding("bucket", "ok", f"{bucket} is in {region}.")
 
 
-def _stack(session: Any, name: str, buckets: list[str], parameters: dict[str, str]) -> Finding:
-    """Checks a stack of this name, if there is one, and adds its parameters to `parameters`."""
+def _describe_stack(session: Any, name: str) -> Mapping[str, Any]:
+    """Returns the description of the stack, which is empty if there is none of this name."""
     try:
-        stack = session.client("cloudformation").describe_stacks(StackName=name)["Stacks"][0]
+        described: Mapping[str, Any] = session.client("cloudformation").describe_stacks(StackName=name)["Stacks"][0]
     except ClientError as error:
         if "does not exist" in str(error):
-            return Finding("stack", "ok", f"{name} is a new stack.")
+            return {}
         raise
+    return described
+
+
+def _stack(name: str, stack: Mapping[str, Any], buckets: list[str]) -> Finding:
+    if not stack:
+        return Finding("stack", "ok", f"{name} is a new stack.")
     if stack["StackStatus"] in ("ROLLBACK_COMPLETE", "ROLLBACK_FAILED", "DELETE_FAILED"):
         cure = f"Remove it with `aws cloudformation delete-stack --stack-name {name}`, and deploy again."
         return Finding("stack", "fault", f"{name} is {stack['StackStatus']}, and cannot be updated.", cure)
-    parameters |= {item["ParameterKey"]: item["ParameterValue"] for item in stack.get("Parameters", [])}
-    outputs = {item["OutputKey"]: item["OutputValue"] for item in stack.get("Outputs", [])}
-    if dropped := [bucket for bucket in outputs.get("BucketNames", "").split(",") if bucket not in ("", *buckets)]:
+    indexed = outputs_of(stack).get("BucketNames", "").split(",")
+    if dropped := [bucket for bucket in indexed if bucket and bucket not in buckets]:
         message = f"{name} indexes {', '.join(dropped)}, which this would remove from the index."
         cure = f"Use BUCKET={','.join([*dropped, *buckets])}, or another STACK. To remove one, see docs/deploying.md."
         return Finding("stack", "fault", message, cure)

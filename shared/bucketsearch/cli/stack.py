@@ -1,23 +1,37 @@
 """A deployed stack, as the caller's own AWS credentials see it."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import boto3
 
-from bucketsearch.client.errors import aws_errors
+from bucketsearch.client.errors import ApiError, aws_errors
+
+
+def parameters_of(described: Mapping[str, Any]) -> dict[str, str]:
+    """Returns the parameters of a stack in DescribeStacks' reply."""
+    return {item["ParameterKey"]: item["ParameterValue"] for item in described.get("Parameters", [])}
+
+
+def outputs_of(described: Mapping[str, Any]) -> dict[str, str]:
+    """Returns the outputs of a stack in DescribeStacks' reply."""
+    return {item["OutputKey"]: item["OutputValue"] for item in described.get("Outputs", [])}
 
 
 class Stack:
+    """Reads a stack's description. Raises `ApiError` if it cannot, or if the stack is not one of bucketsearch."""
+
     def __init__(self, name: str) -> None:
         self.name = name
-        self._session: Any = boto3.Session()
-        self.region: str = self._session.region_name
         with aws_errors(f"Cannot read the stack {name}"):
+            self._session: Any = boto3.Session()
             described = self.client("cloudformation").describe_stacks(StackName=name)["Stacks"][0]
+        self.region: str = self._session.region_name
         self.status: str = described["StackStatus"]
-        self.parameters = {item["ParameterKey"]: item["ParameterValue"] for item in described.get("Parameters", [])}
-        self.outputs = {item["OutputKey"]: item["OutputValue"] for item in described.get("Outputs", [])}
+        self.parameters, self.outputs = parameters_of(described), outputs_of(described)
+        if "BucketNames" not in self.outputs:
+            raise ApiError(f"The stack {name} has no output BucketNames. Name a bucketsearch stack.")
         self.buckets: list[str] = self.outputs["BucketNames"].split(",")
         self.log_group: str = self.outputs["FunctionLogGroup"]
 

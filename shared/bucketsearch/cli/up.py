@@ -122,7 +122,7 @@ def ui(client: Client, port: int | None) -> None:
         from bucketsearch.local.server import MAX_UPLOAD_BYTES, Site, same_origin_only
         from bucketsearch.local.wsgi_server import serving
 
-        client.get("/status")  # a wrong address or missing credentials are better said here than on the page
+        client.status()  # a wrong address or missing credentials are better said here than on the page
         listener = listen_or_any_port(DEFAULT_UI_PORT) if port is None else listen(port)
         site = Site(partial(forward, client))
         with serving(listener, same_origin_only(site), MAX_UPLOAD_BYTES):
