@@ -60,6 +60,13 @@ def test_search_filters_and_suggests(run):
     assert "Did you mean: lighthouse\n" in run("search", "lighthuose").stderr
 
 
+def test_a_bucket_may_be_an_s3_address_and_a_mistyped_one_is_pointed_out(run, tmp_path):
+    result = run("search", "march", "--bucket", "s3://documents/")
+    assert (keys(result), "Note" in result.stderr) == ([LEASE], False)
+    for command in (["search", "march"], ["ask", "march"], ["files"], ["export", tmp_path]):
+        assert "Note: There is no such bucket. Indexed: documents.\n" in run(*command, "--bucket", "documnets").stderr
+
+
 def test_a_limit_beyond_one_request_joins_the_pages(run, monkeypatch):
     monkeypatch.setattr("bucketsearch.cli.search.HITS_PER_REQUEST", 10)
     reply = json.loads(run("search", "pebble", "--limit", 22, "--json").stdout)

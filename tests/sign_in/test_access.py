@@ -7,6 +7,7 @@ import pytest
 
 from bucketsearch.api.access import PAGE_ROUTES, grants
 from bucketsearch.service.errors import RequestError
+from bucketsearch.service.scope import bucket_notices
 from bucketsearch.settings import Settings
 
 RULES = "legal=s3://b/legal/, legal = s3://c, Board Members=s3://b/board papers/,sales=s3://b/sales/"
@@ -77,3 +78,11 @@ def test_a_star_stands_for_everyone_who_has_a_token():
 def test_an_open_route_is_never_taken_for_an_iam_caller(route):
     with pytest.raises(RequestError):
         grants({"routeKey": route, "rawPath": "/search", "requestContext": {}}, SETTINGS)
+
+
+def test_a_hidden_bucket_gets_the_notice_of_a_missing_one():
+    settings, granted = Settings(buckets=("b", "hidden")), grants(event({"groups": ["sales"]}), SETTINGS)
+    [notice] = bucket_notices(settings, "hidden", granted)
+    assert notice.message == "There is no such bucket. Indexed: b."
+    assert bucket_notices(settings, "missing", granted) == [notice]
+    assert bucket_notices(settings, "b", granted) == bucket_notices(settings, "hidden", None) == []

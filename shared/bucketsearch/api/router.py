@@ -12,6 +12,7 @@ from bucketsearch.api.routes import ROUTES
 from bucketsearch.service.context import Context
 from bucketsearch.service.errors import RequestError
 from bucketsearch.service.requests import USER_PATH
+from bucketsearch.service.scope import bucket_notices
 
 if TYPE_CHECKING:
     from bucketsearch.pipeline.refresh import Refresh
@@ -40,11 +41,13 @@ class Router:
         route, path_parameters = self._find_route(event)
         caller = self._authorize(route, event)
         parameters = (query_parameters(event) if route.method == "GET" else body_parameters(event)) + path_parameters
-        reply = route.function(self._context, parse_request(route.request_type, parameters), *caller)
+        request = parse_request(route.request_type, parameters)
+        reply = route.function(self._context, request, *caller)
         if isinstance(reply, Response):
             return reply
         if hasattr(reply, "notices"):
-            reply.notices = notices_about(route.request_type, parameters) + reply.notices
+            about_bucket = bucket_notices(self._context.settings, getattr(request, "bucket", None), *caller)
+            reply.notices = notices_about(route.request_type, parameters) + about_bucket + reply.notices
         return json_response(reply, route.status)
 
     def _find_route(self, event: Event) -> tuple[Route, list[tuple[str, Any]]]:

@@ -5,7 +5,7 @@ from typing import Any
 import boto3
 import click
 
-from bucketsearch.cli.options import installation_options
+from bucketsearch.cli.options import bucket_name, installation_options
 from bucketsearch.cli.stack import Stack
 from bucketsearch.cli.terminal import json_option, print_json
 from bucketsearch.client.errors import ApiError, aws_errors
@@ -26,7 +26,7 @@ def connect(client: Client, bucket: str, dry_run: bool, as_json: bool) -> None:
     Given --stack or --url, it first checks that the installation indexes the bucket, and afterwards starts a walk
     for what changed while events were off.
     """
-    bucket = bucket.removeprefix("s3://").rstrip("/")
+    bucket = bucket_name(bucket)
     has_installation = bool(client.stack) or client.url != LOCAL_URL
     if has_installation:
         _require_indexed(client, bucket)

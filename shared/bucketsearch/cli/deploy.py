@@ -11,6 +11,7 @@ import yaml
 
 from bucketsearch.cli import main
 from bucketsearch.cli.doctor import print_finding
+from bucketsearch.cli.options import bucket_name
 from bucketsearch.cli.preflight import check_account
 from bucketsearch.cli.stack import Stack
 from bucketsearch.client.errors import ApiError
@@ -29,7 +30,7 @@ UNATTENDED = ("--resolve-s3", "--capabilities=CAPABILITY_IAM", "--no-confirm-cha
 @click.option("--parameters", default="", help="NAME=VALUE words, quoted as in a shell.")
 def deploy(sam: str, template: Path, stack: str, architecture: str, buckets: str, parameters: str) -> None:
     """Deploy a stack for existing buckets, without a question."""
-    names = list(dict.fromkeys(name.strip().removeprefix("s3://").rstrip("/") for name in buckets.split(",")))
+    names = list(dict.fromkeys(map(bucket_name, buckets.split(","))))
     # This loader builds only strings, lists and mappings, and passes over CloudFormation's tags.
     declared = yaml.load(template.read_text(), yaml.BaseLoader)["Parameters"]
     given = {"Architecture": architecture, **_parse(parameters, declared), "Buckets": ",".join(names)}

@@ -98,7 +98,9 @@ def _files(client: Client, prefix: str | None, bucket: str | None) -> tuple[Iter
     """Returns the ledger's rows, and their number if it is known."""
     objects = client.status(prefix=prefix).objects
     pages = client.pages(client.files, prefix=prefix, bucket=bucket, limit=limits.ITEMS.maximum)
-    return (row for page in pages for row in page.files), None if bucket else objects
+    first = next(pages)
+    print_notices(first.notices)
+    return (row for page in chain([first], pages) for row in page.files), None if bucket else objects
 
 
 def _matches(

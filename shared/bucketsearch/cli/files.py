@@ -10,7 +10,7 @@ import msgspec
 
 from bucketsearch.cli.csv_table import FILE_COLUMNS, CsvTable, file_cells
 from bucketsearch.cli.options import bucket_option, installation_options, prefix_option, reason_option
-from bucketsearch.cli.terminal import STATUS_COLOURS, json_option
+from bucketsearch.cli.terminal import STATUS_COLOURS, json_option, print_notices
 from bucketsearch.client.http import Client
 from bucketsearch.client.wording import describe_size
 from bucketsearch.model.printing import counted, one_line, to_json
@@ -39,7 +39,9 @@ def files(client: Client, as_csv: bool, as_json: bool, **filters: Any) -> None:
         raise click.UsageError("Give --csv or --json, not both.")
     pages = client.pages(client.files, limit=PAGE_LIMIT, **filters)
     # The first page comes before any output, so that a failure leaves no lone header behind.
-    rows = chain.from_iterable(page.files for page in chain([next(pages)], pages))
+    first = next(pages)
+    print_notices(first.notices)
+    rows = chain.from_iterable(page.files for page in chain([first], pages))
     if as_json:
         _print_json(rows)
     elif as_csv:

@@ -30,7 +30,17 @@ def installation_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return with_client
 
 
-bucket_option = click.option("--bucket", metavar="NAME", help="The bucket, where several are indexed.")
+def bucket_name(text: str) -> str:
+    """Returns the name of a bucket that may be written as `s3://NAME/`."""
+    return text.strip().removeprefix("s3://").rstrip("/")
+
+
+bucket_option = click.option(
+    "--bucket",
+    metavar="NAME",
+    callback=lambda _context, _option, text: text and bucket_name(text),
+    help="The bucket, where several are indexed.",
+)
 prefix_option = click.option("--prefix", metavar="P", help="Only keys that start with this.")
 type_option = click.option("--type", metavar="EXT", help="Only this type, such as pdf.")
 reason_option = click.option(

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from bucketsearch.cli.options import installation_options
+from bucketsearch.cli.options import bucket_name, installation_options
 from bucketsearch.client.http import LOCAL_PORT, Client
 from bucketsearch.local import LocalError
 from bucketsearch.model.printing import one_line
@@ -91,19 +91,17 @@ def up(
         from bucketsearch.local.sign_in import SignIn
         from bucketsearch.local.system import Options, run
 
-        names = dict.fromkeys(bucket.removeprefix("s3://").rstrip("/") for bucket in buckets)
-        run(
-            Options(
-                folder and folder.expanduser(),
-                port,
-                s3_port,
-                data_dir and data_dir.expanduser(),
-                database_url,
-                tuple(names),
-                endpoint_url,
-                SignIn(oidc_issuer, oidc_client_id, public_url) if oidc_issuer and oidc_client_id else None,
-            )
+        options = Options(
+            folder=folder and folder.expanduser(),
+            port=port,
+            s3_port=s3_port,
+            data_dir=data_dir and data_dir.expanduser(),
+            database_url=database_url,
+            buckets=tuple(dict.fromkeys(map(bucket_name, buckets))),
+            endpoint_url=endpoint_url,
+            sign_in=SignIn(oidc_issuer, oidc_client_id, public_url) if oidc_issuer and oidc_client_id else None,
         )
+        run(options)
 
 
 @click.command(epilog="\b\nExample:\n  bucketsearch ui --stack bucketsearch")

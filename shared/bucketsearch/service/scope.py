@@ -6,13 +6,23 @@ from bucketsearch.search.rows import Row, row_at
 from bucketsearch.search.scope import Scope
 from bucketsearch.service.context import Context, Grants
 from bucketsearch.service.errors import RequestError, bad_parameter
+from bucketsearch.service.replies import Notice
 from bucketsearch.service.requests import FileRequest
+from bucketsearch.settings import Settings
 
 
 def scope_of(grants: Grants, bucket: str | None = None, prefix: str = "", file_type: str | None = None) -> Scope:
     """Returns what the caller may see, narrowed by the request's filters."""
     # PostgreSQL refuses NUL in text, and no bucket has either character in its name.
     return Scope(grants, bucket and bucket.replace("\0", " "), prefix, file_type and usual_type(file_type))
+
+
+def bucket_notices(settings: Settings, bucket: str | None, grants: Grants) -> list[Notice]:
+    """Returns a notice if the request names a bucket that is not indexed. A hidden one is like a missing one."""
+    visible = [name for name in settings.buckets if grants is None or any(grant.bucket == name for grant in grants)]
+    if not bucket or bucket in visible:
+        return []
+    return [Notice("unknown_bucket", f"There is no such bucket. Indexed: {', '.join(visible) or 'none'}.")]
 
 
 def ledger_row(context: Context, request: FileRequest, grants: Grants) -> Row:
