@@ -89,7 +89,8 @@ def up(
         )
     with _until_stopped():
         from bucketsearch.local.sign_in import SignIn
-        from bucketsearch.local.system import Options, run
+        from bucketsearch.local.startup import Options
+        from bucketsearch.local.system import run
 
         options = Options(
             folder=folder and folder.expanduser(),

@@ -47,7 +47,7 @@ class EmulatedBucket:
         warn: Callable[[str], None],
         cleanup: ExitStack,
     ) -> None:
-        self._url = ""
+        self.url = ""
         self._settings = replace(settings, buckets=(BUCKET,))
         directory = data_directory / "s3"
         try:
@@ -64,12 +64,12 @@ class EmulatedBucket:
         """Serves the bucket as S3, and yields the endpoint. With a secret path, any other address is refused."""
         app = S3App(self._storage)
         refusal = xml_response("Error", {"Code": "AccessDenied", "Message": "Use the address in s3-url."}, 403)
-        self._url = url_of(listener) + secret_path
+        self.url = url_of(listener) + secret_path
         with serving(listener, mounted(app, secret_path, refusal), MAX_PUT_BYTES):
-            yield self._url
+            yield self.url
 
     def environment(self, queues_url: str) -> dict[str, str]:
-        return without_aws(os.environ) | dummy_account(queues_url) | {"AWS_ENDPOINT_URL_S3": self._url}
+        return without_aws(os.environ) | dummy_account(queues_url) | {"AWS_ENDPOINT_URL_S3": self.url}
 
     def upload(self, key: str, body: BinaryIO, size: int) -> bool:
         """Stores a file from the page. Returns whether it replaced an earlier upload."""

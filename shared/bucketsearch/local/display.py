@@ -6,15 +6,15 @@ import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
 from bucketsearch.client.http import LOCAL_URL
 from bucketsearch.model.printing import counted, one_line
+from bucketsearch.service.replies import File, StatusReply
 
 PLAIN_LINE_SECONDS = 5
 
@@ -31,7 +31,7 @@ def warn(line: str) -> None:
 
 @contextmanager
 def progress(verb: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function to call with the number of files done and their total."""
+    """Yields a function to call with the number of files done and their total."""
     if sys.stdout.isatty():
         with Progress(TextColumn(verb), BarColumn(), MofNCompleteColumn(), transient=True) as bar:
             task = bar.add_task(verb, total=None)
@@ -49,30 +49,23 @@ def progress(verb: str) -> Iterator[Callable[[int, int], None]]:
     yield show
 
 
-def summary(status: Mapping[str, Any]) -> str:
+def summary(status: StatusReply) -> str:
     """Returns the line that ends the load: how many files have each status, and whether that is all of them."""
-    errors = walk_errors(status)
-    if not status["objects"] and errors:
-        return f"Nothing is indexed, because the walk of {', '.join(errors)} failed."
-    if not status["objects"]:
+    failed = ", ".join(name for name, bucket in status.buckets.items() if bucket.refresh.error)
+    if not status.objects and failed:
+        return f"Nothing is indexed, because the walk of {failed} failed."
+    if not status.objects:
         return "Ready. The bucket has no files to index yet."
-    counts = ", ".join(f"{count:,} {name}" for name, count in status["by_status"].items() if count)
-    state = f"Incomplete, because the walk of {', '.join(errors)} failed" if errors else "Ready"
-    return f"{state}. {counted(status['objects'], 'file')}: {counts}."
+    counts = ", ".join(f"{count:,} {name}" for name, count in status.by_status.items() if count)
+    state = f"Incomplete, because the walk of {failed} failed" if failed else "Ready"
+    return f"{state}. {counted(status.objects, 'file')}: {counts}."
 
 
-def walk_errors(status: Mapping[str, Any]) -> dict[str, str]:
-    """Returns the cause of each failed walk, by bucket."""
-    return {
-        name: bucket["refresh"]["error"] for name, bucket in status["buckets"].items() if bucket["refresh"]["error"]
-    }
-
-
-def search_to_try(rows: Sequence[Mapping[str, Any]], url: str) -> str:
+def search_to_try(rows: Sequence[File], url: str) -> str:
     """Returns a search command that finds something. It uses a file's name, since a log must hold no file's text."""
-    names = " ".join(PurePosixPath(row["key"]).stem.lower() for row in rows)
+    names = " ".join(PurePosixPath(row.key).stem.lower() for row in rows)
     words = Counter(re.findall(r"[^\W\d_]{4,}", names))
-    query = words.most_common(1)[0][0] if words else f"type:{rows[0]['type']}"
+    query = words.most_common(1)[0][0] if words else f"type:{rows[0].type}"
     address = [] if url == LOCAL_URL else ["--url", url]
     return shlex.join([*_own_command(), "search", query, *address])
 
