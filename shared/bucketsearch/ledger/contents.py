@@ -61,13 +61,8 @@ def find(database: Database, key: ContentKey) -> Content | None:
     return Content.of(row) if row else None
 
 
-def lock(database: Database, key: ContentKey) -> Content | None:
-    """Locks a hash for the rest of the transaction, and returns its content if there is one."""
-    database.run(SQL["lock_hash"], sha256=key.sha256)
-    return find(database, key)
-
-
 def lock_by_id(database: Database, content_id: int) -> None:
+    """Locks a content's hash for the rest of the transaction."""
     database.run(SQL["lock_content"], id=content_id)
 
 
@@ -80,11 +75,24 @@ def drop_if_unused(database: Database, content_id: int) -> None:
     database.run(SQL["drop_if_unused"], id=content_id)
 
 
-def write(
-    database: Database, key: ContentKey, result: ExtractionResult, text: IndexedText, keeps_text: bool
-) -> Content:
-    """Stores a result, in place of any earlier one of the same bytes. With `keeps_text`, the earlier text stays."""
-    verdict = {
+def insert(database: Database, key: ContentKey, result: ExtractionResult, text: IndexedText) -> Content | None:
+    """Stores the first result of some bytes. Returns None if there is one already."""
+    row = database.row(SQL["write"], **key._asdict(), **_verdict(result), **_text(result, text), replaces=False)
+    return Content.of(row) if row else None
+
+
+def overwrite(database: Database, key: ContentKey, result: ExtractionResult, text: IndexedText | None) -> Content:
+    """Stores a result in place of the earlier one. Without `text`, the earlier text, title and fields stay."""
+    if text is None:
+        row = database.row(SQL["write_verdict"], **key._asdict(), **_verdict(result))
+    else:
+        row = database.row(SQL["write"], **key._asdict(), **_verdict(result), **_text(result, text), replaces=True)
+    assert row
+    return Content.of(row)
+
+
+def _verdict(result: ExtractionResult) -> dict[str, Any]:
+    return {
         "status": result.status.value,
         "reason": result.reason and result.reason.value,
         "media_type": result.media_type,
@@ -97,14 +105,12 @@ def write(
         "pages_with_text": result.pages_with_text,
         "partly_read": result.is_partly_read,
     }
-    if keeps_text:
-        row = database.row(SQL["write_verdict"], **key._asdict(), **verdict)
-    else:
-        title = normalise(result.title or "")[:MAX_TITLE] or None
-        fields = json.dumps(result.documents[0].fields) if result.documents else None
-        row = database.row(SQL["write"], **key._asdict(), **verdict, **text._asdict(), title=title, fields=fields)
-    assert row
-    return Content.of(row)
+
+
+def _text(result: ExtractionResult, text: IndexedText) -> dict[str, Any]:
+    title = normalise(result.title or "")[:MAX_TITLE] or None
+    fields = json.dumps(result.documents[0].fields) if result.documents else None
+    return text._asdict() | {"title": title, "fields": fields}
 
 
 def _warnings_json(result: ExtractionResult) -> str:

@@ -3,10 +3,7 @@ SELECT id, status, reason, media_type, type, method, basis AS provenance, title,
     analysis
 FROM contents WHERE sha256 = :sha256 AND hint = :hint;
 
--- lock_hash: Works whether or not the content exists yet.
-SELECT pg_advisory_xact_lock(hashtextextended(encode(:sha256, 'hex'), 0));
-
--- lock_content: The same lock, by id.
+-- lock_content: The lock that `lock_row_and_hash` takes on a hash, by its content's id.
 SELECT pg_advisory_xact_lock(hashtextextended(encode(sha256, 'hex'), 0)) FROM contents WHERE id = :id;
 
 -- has_hash: Whether a content is of these bytes.
@@ -15,7 +12,7 @@ SELECT sha256 = :sha256 FROM contents WHERE id = :id;
 -- drop_if_unused: Its text and recognised pages go with it.
 DELETE FROM contents WHERE id = :id AND NOT EXISTS (SELECT FROM objects WHERE content_id = :id);
 
--- write: A result, new or in place of an earlier one, whose text a trigger drops.
+-- write: A result. It replaces an earlier one, whose text a trigger drops, only if told to; else there is no row.
 INSERT INTO contents (
     sha256, hint, status, reason, media_type, type, method, basis, truncated, warnings, pages, pages_with_text,
     partly_read, title, fields, text_id, language, languages, analysis, extracted_at
@@ -28,10 +25,11 @@ SET status = :status, reason = :reason, media_type = :media_type, type = :type, 
     truncated = :truncated, warnings = :warnings, pages = :pages, pages_with_text = :pages_with_text,
     partly_read = :partly_read, title = :title, fields = :fields, text_id = :text_id, language = :language,
     languages = :languages, analysis = :analysis, extracted_at = now()
+WHERE :replaces
 RETURNING id, status, reason, media_type, type, method, basis AS provenance, title, language, extracted_at, partly_read,
     analysis;
 
--- write_verdict: The same, but the text, the title and the fields stay.
+-- write_verdict: Replaces a result, but the text, the title and the fields stay.
 UPDATE contents
 SET status = :status, reason = :reason, media_type = :media_type, type = :type, method = :method, basis = :basis,
     truncated = :truncated, warnings = :warnings, pages = :pages, pages_with_text = :pages_with_text,

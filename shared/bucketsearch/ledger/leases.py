@@ -35,6 +35,13 @@ def lock_row(database: Database, entry: Entry) -> Entry:
     raise LeaseLost
 
 
+def lock_row_and_hash(database: Database, entry: Entry, sha256: bytes) -> Entry:
+    """Locks the row, and then the hash of the content that it is about to get."""
+    if row := database.row(SQL["lock_row_and_hash"], id=entry.id, lease=entry.lease, sha256=sha256):
+        return Entry.of(row)
+    raise LeaseLost
+
+
 def clear_attempts(database: Database, entry: Entry) -> None:
     """Clears the count of deaths. A long read that has made progress shows that they were not the file's doing."""
     database.run(SQL["clear_attempts"], id=entry.id, lease=entry.lease)

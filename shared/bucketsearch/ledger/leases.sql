@@ -20,6 +20,10 @@ UPDATE objects SET lease_until = now() + make_interval(secs => :seconds) WHERE i
 -- lock_row: No row if it was lost.
 SELECT * FROM objects WHERE id = :id AND lease = :lease FOR NO KEY UPDATE;
 
+-- lock_row_and_hash: In that order, and whether or not the content exists yet. No row if the lease was lost.
+WITH leased AS MATERIALIZED (SELECT * FROM objects WHERE id = :id AND lease = :lease FOR NO KEY UPDATE)
+SELECT *, pg_advisory_xact_lock(hashtextextended(encode(:sha256, 'hex'), 0)) FROM leased;
+
 -- clear_attempts: Only under the lease.
 UPDATE objects SET attempts = 0 WHERE id = :id AND lease = :lease AND attempts > 0;
 

@@ -48,8 +48,8 @@ class Verdicts:
         if entry.forced or not will_do(contents.find(self.database, key)):
             return None
         with self.database.transaction():
-            entry = leases.lock_row(self.database, entry)
-            content = contents.lock(self.database, key)
+            entry = leases.lock_row_and_hash(self.database, entry, key.sha256)
+            content = contents.find(self.database, key)
             return self._link(entry, key, content) if content and will_do(content) else None
 
     def with_recognised(self, entry: Entry, key: ContentKey, result: ExtractionResult) -> ExtractionResult:
@@ -68,16 +68,19 @@ class Verdicts:
 
     def store(self, entry: Entry, key: ContentKey, result: ExtractionResult, text: IndexedText) -> tuple[Entry, bool]:
         """Stores a result in the caller's transaction. Also returns whether the content took the text."""
-        entry = leases.lock_row(self.database, entry)
-        earlier = contents.lock(self.database, key)
+        entry = leases.lock_row_and_hash(self.database, entry, key.sha256)
+        is_shareable = result.reason not in CIRCUMSTANTIAL
+        if is_shareable and (content := contents.insert(self.database, key, result, text)):
+            return self._link(entry, key, content), True
+        earlier = contents.find(self.database, key)
         if earlier and self._supersedes(earlier, entry):
             return self._link(entry, key, earlier), False
-        if result.reason in CIRCUMSTANTIAL:
+        if not is_shareable:
             if earlier:
                 recognised.mark_pending(self.database, earlier.id, all_pages=False)
             return self._settle_alone(entry, result, key.sha256), False
-        keeps_text = earlier is not None and result.status is Status.FAILED
-        return self._link(entry, key, contents.write(self.database, key, result, text, keeps_text)), not keeps_text
+        new_text = None if result.status is Status.FAILED else text
+        return self._link(entry, key, contents.overwrite(self.database, key, result, new_text)), new_text is not None
 
     def settle_unread(self, entry: Entry, result: ExtractionResult) -> Entry:
         """Stores a verdict that was reached without all of the bytes."""
@@ -115,7 +118,7 @@ class Verdicts:
     def _settle(
         self, entry: Entry, verdict: ExtractionResult | Content, sha256: bytes | None, at: datetime | None
     ) -> Entry:
-        row = self.database.row(
+        self.database.run(
             SQL["settle"],
             id=entry.id,
             content_id=entry.content_id,
@@ -131,5 +134,4 @@ class Verdicts:
             extracted_at=at,
             partly_read=isinstance(verdict, Content) and verdict.partly_read,
         )
-        assert row
-        return Entry.of(row)
+        return replace(entry, status=verdict.status, reason=verdict.reason, sha256=sha256, lease=None, forced=False)

@@ -6,5 +6,4 @@ UPDATE objects
 SET status = :status, reason = :reason, content_id = :content_id, title = :title, language = :language,
     media_type = :media_type, type = :type, method = :method, basis = :basis, sha256 = :sha256,
     extracted_at = :extracted_at, partly_read = :partly_read, lease = NULL, lease_until = NULL, forced = false
-WHERE id = :id
-RETURNING *;
+WHERE id = :id;
