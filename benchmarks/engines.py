@@ -63,7 +63,7 @@ class Ours:
         data, address = document.text.encode(), Address(BUCKET, document.key)
         key = ContentKey(hashlib.sha256(data).digest(), "")
         version = Version(key.sha256.hex()[:32], len(data), document.modified)
-        entry = self._ledger.record(address, self._ledger.claim(address), version, Description(None, None, None, {}))
+        entry = self._ledger.record(self._ledger.claim(address), version, Description(None, None, None, {}))
         entry = entry and leases.take(self.database, entry, 600)
         assert entry
         entry = self._verdicts.confirm_bytes(entry, key.sha256)

@@ -9,9 +9,11 @@ import argparse
 import gc
 import json
 import sys
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -48,7 +50,8 @@ class Stopwatch(Counter[str]):
             try:
                 return method(*arguments, **options)
             finally:
-                self[share] += time.perf_counter_ns() - started
+                if threading.current_thread() is threading.main_thread():
+                    self[share] += time.perf_counter_ns() - started
 
         return timed
 
@@ -102,6 +105,8 @@ def main() -> None:
         store, reader, stopwatch = Store(), IsolatedReader(settings.limits, CHILD), Stopwatch()
         extraction = Worker(settings, database, store, Queues(settings), reader)
         stopwatch.watch("emulator", store.client, "head_object", "get_object")
+        # Of the requests that other threads make, only the wait for their answers counts.
+        stopwatch.watch("emulator", Future, "result")
         stopwatch.watch("reading", reader, "read")
         stopwatch.watch("database", database, "run", "rows")
 

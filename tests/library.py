@@ -89,7 +89,7 @@ class Library(Reader):
         address = Address(bucket, key)
         version = Version(digest.hex(), len(data), modified)
         description = Description(None, None, label, metadata or {})
-        entry = self.ledger.record(address, self.ledger.claim(address), version, description)
+        entry = self.ledger.record(self.ledger.claim(address), version, description)
         if text is None or entry.status is not Status.PENDING:
             return
         documents = pieces

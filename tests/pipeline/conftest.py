@@ -7,10 +7,16 @@ from botocore.loaders import create_loader
 from botocore.retries.standard import ExponentialBackoff
 
 from tests.pipeline.audit import processes_left
+from tests.pipeline.steps import InlineExecutor
 from tests.pipeline.world import World
 
 # Loading the descriptions of S3 and SQS anew would take longer than most tests do.
 LOADER = create_loader()
+
+
+@pytest.fixture
+def one_thread(monkeypatch):
+    monkeypatch.setattr("bucketsearch.pipeline.batches.ThreadPoolExecutor", lambda _: InlineExecutor())
 
 
 @pytest.fixture

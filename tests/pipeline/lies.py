@@ -3,6 +3,7 @@
 import io
 import threading
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from botocore.awsrequest import AWSResponse
@@ -36,12 +37,12 @@ def page(*keys, token=None):
 
 @contextmanager
 def lying(client, operation, respond, when=lambda request: True):
-    """`respond` may give None, and the request then goes on. The operation "*" is any."""
+    """`respond` may give None, and the request then goes on. The operation "*" is any, and "*Object" HEAD or GET."""
 
-    def hook(request, **_):
-        return respond(request) if when(request) else None
+    def hook(request, event_name, **_):
+        return respond(request) if fnmatchcase(event_name.rpartition(".")[2], operation) and when(request) else None
 
-    event = f"before-send.{client.meta.service_model.service_name}.{operation}"
+    event = f"before-send.{client.meta.service_model.service_name}"
     client.meta.events.register(event, hook)
     try:
         yield
@@ -64,6 +65,7 @@ def broken_body(etag, size, stall):
             self.send_response_only(200)
             self.send_header("ETag", etag)
             self.send_header("Content-Length", str(size))
+            self.send_header("Last-Modified", self.date_time_string())
             self.end_headers()
             self.wfile.write(b"x" * (size // 2))
             if stall:

@@ -3,6 +3,7 @@
 import os
 import signal
 import traceback
+from concurrent.futures import Executor, Future
 
 from bucketsearch.database.connection import Database
 
@@ -15,6 +16,18 @@ class SteppingDatabase(Database):
     def _attempt(self, action):
         self._step()
         return super()._attempt(action)
+
+
+class InlineExecutor(Executor):
+    """Makes each request in the caller's thread, so that a worker's steps come in the same order every time."""
+
+    def submit(self, function, *arguments):
+        future = Future()
+        try:
+            future.set_result(function(*arguments))
+        except Exception as fault:
+            future.set_exception(fault)
+        return future
 
 
 def step_at_requests(world, step):

@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 
+from bucketsearch.aws.store import PREFETCH_BYTES
 from bucketsearch.extract.sandbox.isolation import IsolatedReader
 from bucketsearch.ledger import leases
 from bucketsearch.model.address import Address
@@ -26,6 +27,7 @@ def process_until(world, records, number):
     world.process(records, world.new_worker(database=SteppingDatabase(world.settings, step)))
 
 
+@pytest.mark.usefixtures("one_thread")
 @pytest.mark.parametrize("change", ["overwrite", "copy", "delete"])
 def test_a_kill_at_each_step_leaves_only_work_to_redo(world, change):
     for number in itertools.count():
@@ -165,11 +167,11 @@ def test_a_batch_that_runs_out_of_time_puts_the_rest_back_without_charge(world):
 
 def test_a_slow_start_of_a_download_does_not_eat_the_lease(world, monkeypatch):
     monkeypatch.setattr("bucketsearch.pipeline.stages.extract.RENEW_EVERY_SECONDS", 0)
-    age_the_lease = partial(world.database.run, "UPDATE objects SET lease_until = now()")
+    age_the_lease = partial(world.database.run, "UPDATE objects SET lease_until = now() WHERE lease IS NOT NULL")
     world.store.client.meta.events.register("after-call.s3.GetObject", lambda **_: age_the_lease())
     held = []
     world.worker.reader.before = lambda _: held.append(world.database.value("SELECT lease_until > now() FROM objects"))
-    world.put("a.txt", "sluggish")
+    world.put("a.txt", b"sluggish".ljust(PREFETCH_BYTES + 1), word="sluggish")
     world.drain()
     assert held == [True]
 
@@ -190,7 +192,7 @@ def test_leases_freed_at_a_start_are_not_charged(world):
 @pytest.mark.parametrize(("before_the_start", "charged"), [("1 minute", 0), ("80 minutes", 1)])
 def test_only_a_lease_that_ran_out_just_before_a_restart_is_forgiven(world, before_the_start, charged):
     world.put("a.txt", "interrupted")
-    world.worker.look(Address(world.aws.bucket, "a.txt"))
+    world.worker.claim(Address(world.aws.bucket, "a.txt"))
     world.database.run(
         "UPDATE objects SET lease = 0, lease_until = pg_postmaster_start_time() - CAST(:before AS interval)",
         before=before_the_start,

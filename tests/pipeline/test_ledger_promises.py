@@ -1,10 +1,12 @@
 """The life of an object, when nothing goes wrong around it."""
 
 import json
+import threading
 from functools import partial
 
 import pytest
 
+from bucketsearch.aws.store import PREFETCH_BYTES
 from bucketsearch.extract.sandbox.isolation import IsolatedReader
 from tests.extract import misbehaving
 from tests.fixtures.ooxml import docx
@@ -51,6 +53,41 @@ def test_the_bucket_is_only_read(world):
     world.delete("a.txt")
     world.drain()
     assert set(world.s3_calls) == {"HeadObject", "GetObject", "ListObjectsV2"}
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict", "requests"),
+    [
+        (b"words".ljust(PREFETCH_BYTES), INDEXED, 1),
+        (b"words".ljust(PREFETCH_BYTES + 1), INDEXED, 2),
+        (VIDEO + bytes(PREFETCH_BYTES), ("no_text", "media"), 1),
+        (b"words".ljust(2 * PREFETCH_BYTES + 1), ("failed", "input_too_large"), 1),
+    ],
+    ids=["small", "larger", "media", "too large"],
+)
+@pytest.mark.parametrize("found_by", ["event", "walk"])
+def test_a_new_object_takes_one_request_where_its_start_is_enough(world, found_by, body, verdict, requests):
+    world.configure(max_input_bytes=2 * PREFETCH_BYTES)
+    world.put("a", body, verdict)
+    if found_by == "walk":
+        world.take_messages("upload")
+        world.walk()
+        world.s3_calls.clear()
+    world.drain()
+    assert world.s3_calls == ["GetObject"] * requests
+    assert world.reads == ([body] if verdict == INDEXED else [])
+
+
+def test_the_requests_of_a_batch_overlap(world):
+    together = threading.Barrier(3, timeout=20)
+
+    def wait(**_):
+        together.wait()
+
+    world.store.client.meta.events.register("before-send.s3", wait)
+    for word in ("first", "second", "third"):
+        world.put(word, word)
+    assert world.deliver() == 0
 
 
 def test_keys_keep_their_spelling(world):

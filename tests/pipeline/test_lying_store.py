@@ -1,5 +1,6 @@
 """S3 withholds, throttles, breaks off or changes its mind. None of it is ever the file's fault."""
 
+import gzip
 import logging
 
 import pytest
@@ -29,6 +30,10 @@ def is_bad(request):
     return "bad.txt" in request.url
 
 
+def headers_of(world, key):
+    return world.aws.s3.head_object(Bucket=world.aws.bucket, Key=key)["ResponseMetadata"]["HTTPHeaders"]
+
+
 def assert_put_back_without_charge(world):
     """More often than `max_attempts`, and with a neighbour that is not held up."""
     world.put("good.txt", "neighbour")
@@ -44,10 +49,10 @@ def assert_put_back_without_charge(world):
 @pytest.mark.parametrize(
     ("operation", "status", "code", "reason"),
     [
-        ("HeadObject", 404, "", "object_missing"),
+        ("*Object", 404, "NoSuchKey", "object_missing"),
         ("GetObject", 404, "NoSuchKey", "object_missing"),
-        ("HeadObject", 403, "", "access_denied"),
-        ("HeadObject", 400, "", "access_denied"),
+        ("*Object", 403, "AccessDenied", "access_denied"),
+        ("*Object", 400, "InvalidRequest", "access_denied"),
         ("GetObject", 403, "AccessDenied", "access_denied"),
         ("GetObject", 400, "KMS.DisabledException", "access_denied"),
         ("GetObject", 403, "InvalidObjectState", "archived"),
@@ -114,7 +119,7 @@ def test_an_archived_object_costs_no_request_until_it_is_restored(world):
 @pytest.mark.parametrize(
     ("operation", "status", "code"),
     [
-        ("HeadObject", 503, ""),
+        ("*Object", 503, "SlowDown"),
         ("GetObject", 503, "SlowDown"),
         ("GetObject", 500, "InternalError"),
         ("GetObject", 400, "KMS.ThrottlingException"),
@@ -152,7 +157,7 @@ def test_a_tls_fault_in_a_body_is_passing(world):
             raise SSLError("bad record mac")
 
     world.put("bad.txt", "garbled")
-    headers = {"ETag": world.aws.s3.head_object(Bucket=world.aws.bucket, Key="bad.txt")["ETag"]}
+    headers = headers_of(world, "bad.txt")
     with lying(world.store.client, "GetObject", lambda r: AWSResponse(r.url, 200, headers, Garbled()), is_bad):
         assert_put_back_without_charge(world)
     world.recover()
@@ -169,19 +174,54 @@ def test_more_bytes_than_announced_stop_at_the_limit(world):
 
 @pytest.mark.parametrize("newer", ["replacement", None], ids=["replaced", "deleted"])
 def test_an_object_that_changes_before_its_download_needs_no_further_event(world, newer):
-    world.put("a.txt", "fleeting")
+    fleeting = b"fleeting".ljust(store.PREFETCH_BYTES + 1)
+    world.put("a.txt", fleeting, word="fleeting")
 
     def change(request):
         world.put("a.txt", newer) if newer else world.delete("a.txt")
 
-    with lying(world.store.client, "GetObject", once(change)):
+    with lying(world.store.client, "GetObject", once(change, after=1)):
         assert world.deliver() == 0
-    assert b"fleeting" not in world.reads
+    assert fleeting not in world.reads
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "headers", "requests"),
+    [
+        (200, "complete", {}, 1),
+        (206, "comp", {"content-length": "4", "content-range": "bytes 0-3/8"}, 3),
+        (206, "comp", {"content-length": "4", "content-range": "bytes 0-3/*"}, 3),
+    ],
+    ids=["ignored", "shortened", "of an unknown size"],
+)
+def test_a_range_that_the_store_treats_in_its_own_way(world, status, body, headers, requests):
+    world.put("a.txt", "complete")
+    with lying(world.store.client, "GetObject", once(reply(status, body, **headers_of(world, "a.txt") | headers))):
+        world.drain()
+    assert (world.reads, len(world.s3_calls)) == ([b"complete"], requests)
+
+
+def test_an_object_that_the_store_unpacks_is_read_as_stored(world):
+    """Cloudflare R2 does so, and marks it with a weak ETag, unless the request accepts gzip."""
+    stored = gzip.compress(b"squeezed")
+    world.put("a.txt", stored, word="squeezed", ContentEncoding="gzip")
+    headers = headers_of(world, "a.txt")
+    unpacked = reply(200, "squeezed", **headers | {"etag": "W/" + headers["etag"], "content-length": "8"})
+
+    def wants_plain(request):
+        return request.headers.get("Accept-Encoding") != "gzip"
+
+    with (
+        lying(world.store.client, "*Object", unpacked, wants_plain),
+        lying(world.store._gzip_client, "*Object", unpacked, wants_plain),
+    ):
+        world.drain()
+    assert world.reads == [stored]
 
 
 def test_an_object_that_arrives_just_after_a_404_is_not_absent(world, errors_logged):
     world.put("a.txt", "latecomer")
-    with lying(world.store.client, "HeadObject", once(error(404, ""))):
+    with lying(world.store.client, "GetObject", once(error(404, "NoSuchKey"))):
         world.drain()
     assert errors_logged == []
 
@@ -200,7 +240,7 @@ def test_an_empty_page_is_not_the_end_when_confirming_a_deletion(world):
     world.put("a.txt", "retained", ("absent", "object_missing"))
     pages = iter([page(token="next"), page("a.txt")])
     with (
-        lying(world.store.client, "HeadObject", error(404, "")),
+        lying(world.store.client, "*Object", error(404, "NoSuchKey")),
         lying(world.store.client, "ListObjectsV2", lambda request: next(pages, page("a.txt"))(request)),
     ):
         world.drain()

@@ -19,6 +19,8 @@ from bucketsearch.pipeline.deadline import Deadline
 from tests.fixtures.ooxml import docx
 from tests.pipeline.steps import SteppingDatabase, at_step, step_at_requests
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 KEYS = ("a", "b")
 # Two of one size, so that only their hashes tell them apart.
 WORDS = ("alphaword", "bravoword", "longerword")

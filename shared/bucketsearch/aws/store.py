@@ -8,7 +8,6 @@ import itertools
 from collections.abc import Iterator, Mapping
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import boto3
@@ -17,7 +16,7 @@ from botocore.exceptions import ClientError
 from botocore.response import StreamingBody
 
 from bucketsearch.analysis.normalise import normalise
-from bucketsearch.aws.faults import BadReply
+from bucketsearch.aws.faults import AWS_FAULTS, BadReply
 from bucketsearch.model.address import Address
 from bucketsearch.model.objects import Description, Listed, Version
 from bucketsearch.model.verdict import Reason
@@ -28,6 +27,8 @@ if TYPE_CHECKING:
 
 READ_TIMEOUT_SECONDS = 20
 MAX_PAGE_SIZE = 1000
+# An object of up to this size comes whole with the first request for it.
+PREFETCH_BYTES = 256 * 1024
 LABEL_METADATA = ("title", "description", "transcript")
 ARCHIVE_CLASSES = ("GLACIER", "DEEP_ARCHIVE")
 # Some refusals are about the function's credentials or clock, not about the object.
@@ -59,6 +60,13 @@ def needs_virtual_hosts(endpoint_url: str) -> bool:
     return endpoint_url.endswith(".amazonaws.com")
 
 
+class Found(NamedTuple):
+    version: Version
+    description: Description
+    # The object's first `PREFETCH_BYTES`, if they came with its headers.
+    prefetched: bytes | None = None
+
+
 class Page(NamedTuple):
     objects: list[Listed]
     # None on the last page.
@@ -78,25 +86,27 @@ def _make_client() -> "S3Client":
     return client
 
 
+def _accept_gzip(request: Any, **_: Any) -> None:
+    request.headers["Accept-Encoding"] = "gzip"
+
+
 class Store:
+    """Any thread may call its methods."""
+
     def __init__(self) -> None:
         self.client = _make_client()
+        # A second client, since R2 would compress plain objects for one that always accepts gzip.
+        self._gzip_client = _make_client()
+        self._gzip_client.meta.events.register("before-send.s3", _accept_gzip)
 
-    @cached_property
-    def _gzip_client(self) -> "S3Client":
-        """A client that accepts gzip. It is not the usual one, since R2 would then compress plain objects."""
+    def look(self, address: Address, prefetch: bool) -> Found | None:
+        """Returns the object's current version and headers, or None if it is gone. May raise `Withheld`.
 
-        def accept_gzip(request: Any, **_: Any) -> None:
-            request.headers["Accept-Encoding"] = "gzip"
-
-        client = _make_client()
-        client.meta.events.register("before-send.s3", accept_gzip)
-        return client
-
-    def look(self, address: Address) -> tuple[Version, Description] | None:
-        """Returns the object's current version and headers, or None if it is gone. May raise `Withheld`."""
+        With `prefetch` it also tries to get the object's first bytes in the same request.
+        """
         try:
-            return self._head(address)
+            found = self._get_start(address) if prefetch else None
+            return found or self._head(address)
         except ClientError as error:
             refusal = _refusal(error)
             # HEAD has no body to say why. A bare 400 is how S3 refuses an object under a customer's own key.
@@ -121,7 +131,7 @@ class Store:
         """Streams the stored bytes of this version. Raises `Changed` if the object is another by now."""
         request: dict[str, Any] = {"Bucket": address.bucket, "Key": address.key, "IfMatch": f'"{version.etag}"'}
         if first_bytes:
-            request["Range"] = f"bytes=0-{first_bytes - 1}"
+            request["Range"] = _first(first_bytes)
         try:
             reply = self.client.get_object(**request)
             if _was_unpacked(reply):
@@ -169,16 +179,28 @@ class Store:
                 earlier_token = token
             yield page.get("Contents", []), token
 
-    def _head(self, address: Address) -> tuple[Version, Description]:
+    def _head(self, address: Address) -> Found:
         head = self.client.head_object(Bucket=address.bucket, Key=address.key)
-        if _was_unpacked(head) or "ContentLength" not in head:
+        if not _is_as_stored(head):
             head = self._gzip_client.head_object(Bucket=address.bucket, Key=address.key)
-        metadata = {name.lower(): normalise(_decoded(value)) for name, value in head.get("Metadata", {}).items()}
-        label = normalise("\n".join(metadata[name] for name in LABEL_METADATA if name in metadata))
-        return (
-            Version(head["ETag"].strip('"'), head["ContentLength"], head["LastModified"]),
-            Description(head.get("ContentType"), head.get("ContentEncoding"), label or None, metadata),
-        )
+        return _found(head, head["ContentLength"])
+
+    def _get_start(self, address: Address) -> Found | None:
+        """Gets the headers and the first bytes. Raises for a 404, and returns None after any other fault.
+
+        HEAD and a download under a lease then meet the fault again, and classify it.
+        """
+        try:
+            reply = self.client.get_object(Bucket=address.bucket, Key=address.key, Range=_first(PREFETCH_BYTES))
+            with contextlib.closing(reply["Body"]) as body:
+                if not _is_as_stored(reply) or (size := _whole_size(reply)) is None:
+                    return None
+                data = body.read(PREFETCH_BYTES)
+        except AWS_FAULTS as fault:
+            if isinstance(fault, ClientError) and _refusal(fault) is Reason.OBJECT_MISSING:
+                raise
+            return None
+        return _found(reply, size, data) if len(data) == min(size, PREFETCH_BYTES) else None
 
     def _listed(self, address: Address) -> Version | None:
         """Returns the version that the listing shows for this key, if it shows one."""
@@ -195,6 +217,26 @@ class Store:
         return next((_version(item) for item in items if item["Key"] == address.key), None)
 
 
+def _first(count: int) -> str:
+    return f"bytes=0-{count - 1}"
+
+
+def _whole_size(reply: Mapping[str, Any]) -> int | None:
+    """Returns the object's size from the reply to a ranged GET. A store that ignores the range sends all of it."""
+    size = str(reply.get("ContentRange", reply["ContentLength"])).rpartition("/")[2]
+    return int(size) if size.isdecimal() else None
+
+
+def _found(reply: Mapping[str, Any], size: int, prefetched: bytes | None = None) -> Found:
+    metadata = {name.lower(): normalise(_decoded(value)) for name, value in reply.get("Metadata", {}).items()}
+    label = normalise("\n".join(metadata[name] for name in LABEL_METADATA if name in metadata))
+    return Found(
+        Version(reply["ETag"].strip('"'), size, reply["LastModified"]),
+        Description(reply.get("ContentType"), reply.get("ContentEncoding"), label or None, metadata),
+        prefetched,
+    )
+
+
 def _version(item: "ObjectTypeDef") -> Version:
     return Version(item["ETag"].strip('"'), item["Size"], item["LastModified"])
 
@@ -202,6 +244,11 @@ def _version(item: "ObjectTypeDef") -> Version:
 def _was_unpacked(reply: Mapping[str, Any]) -> bool:
     """Whether the reply is about the unpacked form of an object stored with `Content-Encoding: gzip`, as R2's are."""
     return str(reply.get("ETag")).startswith("W/")
+
+
+def _is_as_stored(reply: Mapping[str, Any]) -> bool:
+    """Whether the reply gives the ETag, size and time of the stored bytes."""
+    return reply.keys() >= {"ETag", "ContentLength", "LastModified"} and not _was_unpacked(reply)
 
 
 def _archived(item: "ObjectTypeDef") -> bool | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from bucketsearch.database.connection import Database
 from bucketsearch.database.queries import load_queries
@@ -13,6 +13,15 @@ from bucketsearch.model.objects import Description, Listed, Version
 from bucketsearch.model.verdict import Reason, Status
 
 SQL = load_queries(__file__)
+
+
+class Claim(NamedTuple):
+    """The right to write what S3 says of an object, until another worker claims it."""
+
+    address: Address
+    token: int
+    # Whether nobody has looked at the object yet, so that it is sure to need reading.
+    is_new: bool
 
 
 @dataclass(frozen=True)
@@ -55,12 +64,12 @@ class Ledger:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def claim(self, address: Address) -> int:
+    def claim(self, address: Address) -> Claim:
         """Makes the row if there is none, findable by name, and takes the token that allows writing what S3 says."""
-        token: int = self.database.value(
+        [(token, is_new)] = self.database.run(
             SQL["claim"], bucket=address.bucket, key=stored_key(address.key), type=type_by_name(address.key)
         )
-        return token
+        return Claim(address, token, is_new)
 
     def create(self, bucket: str, listed: Sequence[Listed]) -> None:
         """Makes pending rows for objects that a listing showed."""
@@ -71,20 +80,21 @@ class Ledger:
         ]
         self.database.run(SQL["create"], bucket=bucket, batch={"rows": rows})
 
-    def record(self, address: Address, token: int, version: Version, description: Description) -> Entry | None:
+    def record(self, claim: Claim, version: Version, description: Description) -> Entry | None:
         """Stores what S3 said. Returns None if another worker has claimed the row since, and so knows better."""
         # Most rows are new or describe these bytes already. They need no transaction.
-        place = {"bucket": address.bucket, "key": stored_key(address.key), "token": token}
-        if row := self.database.row(SQL["describe_same"], **place, **version._asdict(), **description._asdict()):
+        if row := self.database.row(
+            SQL["describe_same"], **_place(claim), **version._asdict(), **description._asdict()
+        ):
             return Entry.of(row)
         with self.database.transaction():
-            entry = self._lock(address, token)
+            entry = self._lock(claim)
             return entry and self._describe(entry, version, description)
 
-    def record_absence(self, address: Address, token: int, version: Version | None, reason: Reason) -> bool:
+    def record_absence(self, claim: Claim, version: Version | None, reason: Reason) -> bool:
         """Marks the object absent. Returns False if it already was, for this reason."""
         with self.database.transaction():
-            if (entry := self._lock(address, token)) is None:
+            if (entry := self._lock(claim)) is None:
                 return False
             if version:
                 self.mark_absent(self._describe(entry, version, entry.description), reason)
@@ -117,8 +127,8 @@ class Ledger:
             contents.drop_if_unused(self.database, entry.content_id)
         return replace(entry, content_id=None, sha256=None, title=None, language=None)
 
-    def _lock(self, address: Address, token: int) -> Entry | None:
-        row = self.database.row(SQL["lock"], bucket=address.bucket, key=stored_key(address.key), token=token)
+    def _lock(self, claim: Claim) -> Entry | None:
+        row = self.database.row(SQL["lock"], **_place(claim))
         return Entry.of(row) if row else None
 
     def _describe(self, entry: Entry, version: Version, description: Description) -> Entry:
@@ -131,3 +141,7 @@ class Ledger:
         described = Entry.of(row)
         # At the same size, a new ETag may be the same bytes uploaded another way. Their hash will tell.
         return self.detach_content(described) if old and old.size != version.size else described
+
+
+def _place(claim: Claim) -> dict[str, Any]:
+    return {"bucket": claim.address.bucket, "key": stored_key(claim.address.key), "token": claim.token}

@@ -1,7 +1,7 @@
--- claim: The one step of a worker that may insert a row.
+-- claim: The one step of a worker that may insert a row. Also says whether nobody has looked at the object yet.
 INSERT INTO objects (bucket, key, type) VALUES (:bucket, :key, :type)
 ON CONFLICT (bucket, key) DO UPDATE SET token = nextval('tokens'), queued_at = now()
-RETURNING token;
+RETURNING token, status = 'pending' AND metadata IS NULL AND lease IS NULL;
 
 -- create: Pending rows for keys that a listing showed.
 INSERT INTO objects (bucket, key, etag, size, modified, type, queued_at)

@@ -3,6 +3,7 @@
 import contextlib
 import traceback
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
@@ -10,20 +11,23 @@ from aws_lambda_powertools import Logger
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType
 from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 
-from bucketsearch.aws.events import notifications
+from bucketsearch.aws.events import Notification, notifications
 from bucketsearch.aws.faults import AWS_FAULTS
+from bucketsearch.aws.store import Found, Withheld
 from bucketsearch.database.connection import DatabaseUnavailable, DatabaseUnreachable
 from bucketsearch.index import maintenance
 from bucketsearch.ledger import counters
-from bucketsearch.ledger.objects import Entry
+from bucketsearch.ledger.objects import Claim
 from bucketsearch.model.address import Address
 from bucketsearch.model.stage import StageName
 from bucketsearch.pipeline.deadline import Deadline, OutOfTime
-from bucketsearch.pipeline.worker import TRANSIENT_ERRORS, Deletion, Worker
+from bucketsearch.pipeline.worker import TRANSIENT_ERRORS, Deletion, Read, Worker
 
 logger = Logger(service="bucketsearch", child=True)
 
 LOOK_SECONDS = 20
+# As many as a batch has messages, and as a boto3 client keeps connections.
+LOOK_THREADS = 10
 FIRST_RETURN_SECONDS = 2
 LAST_RETURN_SECONDS = 300
 
@@ -48,7 +52,7 @@ class _Turn(IntEnum):
 
 class _Task(NamedTuple):
     message: str
-    work: Entry | Deletion
+    work: Read | Deletion
     stage: StageName
 
 
@@ -79,8 +83,7 @@ class Batch:
 
     def _work(self, messages: dict[str, Any]) -> None:
         # Every row and name first, so that no file waits behind a slow read to be found by its name.
-        tasks = [task for message, event in messages.items() for task in self._look(message, event)]
-        for task in self._in_order(tasks):
+        for task in self._in_order(self._look_at_all(messages)):
             with self._contained(task.message, task.work.address):
                 self._finish(task)
         if self._has_read:
@@ -104,44 +107,60 @@ class Batch:
             # The batch's files are committed, and must not come back for this.
             _log_unexpected(error, {})
 
-    def _look(self, message: str, event: Any) -> list[_Task]:
-        tasks = []
-        for notification in dict.fromkeys(notifications(event)):
-            if notification is None:
-                logger.error("a record is not an S3 event")
-                self._not_understood.add(message)
-                continue
-            # Writes under an excluded prefix must not keep Aurora awake. The walk removes rows that left the scope.
-            if not notification.is_own and not self._worker.settings.in_scope(*notification.address):
-                continue
-            self._has_looked = True
-            with self._contained(message, notification.address):
-                self._deadline.need(LOOK_SECONDS)
-                self._need_database()
-                if work := self._worker.look(notification.address):
-                    tasks.append(_Task(message, work, notification.stage))
+    def _look_at_all(self, messages: dict[str, Any]) -> list[_Task]:
+        """Brings each object's row up to date, and returns the work that is left. The requests to S3 overlap."""
+        looks, tasks = [], []
+        with ThreadPoolExecutor(LOOK_THREADS) as pool:
+            for message, notification in self._notifications(messages):
+                self._has_looked = True
+                with self._contained(message, notification.address):
+                    self._deadline.need(LOOK_SECONDS)
+                    self._need_database()
+                    if claim := self._worker.claim(notification.address):
+                        looks.append((message, notification.stage, claim, pool.submit(self._look, claim)))
+            for message, stage, claim, answer in looks:
+                with self._contained(message, claim.address):
+                    self._need_database()
+                    if work := self._worker.record(claim, answer.result()):
+                        tasks.append(_Task(message, work, stage))
         return tasks
 
+    def _look(self, claim: Claim) -> Found | Withheld | None:
+        # It may have waited for a thread.
+        self._deadline.need(LOOK_SECONDS)
+        return self._worker.look(claim)
+
+    def _notifications(self, messages: dict[str, Any]) -> Iterator[tuple[str, Notification]]:
+        """Yields the notifications that need a look, each with its message's id."""
+        for message, event in messages.items():
+            for notification in dict.fromkeys(notifications(event)):
+                if notification is None:
+                    logger.error("a record is not an S3 event")
+                    self._not_understood.add(message)
+                # Writes under an excluded prefix must not keep Aurora awake. The walk removes rows that left the scope.
+                elif notification.is_own or self._worker.settings.in_scope(*notification.address):
+                    yield message, notification
+
     def _in_order(self, tasks: list[_Task]) -> list[_Task]:
-        departed = {work.size for _, work, _ in tasks if isinstance(work, Deletion)}
-        arrived = {work.version.size for _, work, _ in tasks if isinstance(work, Entry) and work.version}
+        deleted_sizes = {work.size for _, work, _ in tasks if isinstance(work, Deletion)}
+        read_sizes = {work.size for _, work, _ in tasks if isinstance(work, Read)}
 
         def turn(task: _Task) -> _Turn:
             work = task.work
             if isinstance(work, Deletion):
-                return _Turn.OLD_NAME if work.size in arrived else _Turn.DELETION
-            if self._worker.is_suspect(work):
+                return _Turn.OLD_NAME if work.size in read_sizes else _Turn.DELETION
+            if self._worker.is_suspect(work.entry):
                 return _Turn.SUSPECT
-            if work.attempts or work.lease:
+            if work.entry.attempts or work.entry.lease:
                 return _Turn.MAY_KILL_AGAIN
-            return _Turn.NEW_NAME if work.version and work.version.size in departed else _Turn.READ
+            return _Turn.NEW_NAME if work.size in deleted_sizes else _Turn.READ
 
         return sorted(tasks, key=turn)
 
     def _finish(self, task: _Task) -> None:
         self._need_database()
-        if isinstance(task.work, Entry):
-            if self._worker.is_suspect(task.work):
+        if isinstance(task.work, Read):
+            if self._worker.is_suspect(task.work.entry):
                 if self._has_read:
                     raise OutOfTime("its last try needs an invocation of its own")
                 self._worker.reader.close()

@@ -1,4 +1,4 @@
-"""A worker's way with one object: look at S3, lease the row, and run the stage that it needs."""
+"""Handles one object: claims its row, looks at S3, records the answer, and runs the stage that it needs."""
 
 import contextlib
 from typing import NamedTuple
@@ -8,11 +8,11 @@ from aws_lambda_powertools import Logger
 from bucketsearch.aws.events import own_message
 from bucketsearch.aws.faults import AWS_FAULTS
 from bucketsearch.aws.queues import Queues
-from bucketsearch.aws.store import Changed, Store, Withheld
+from bucketsearch.aws.store import Changed, Found, Store, Withheld
 from bucketsearch.database.connection import Database, DatabaseUnavailable
 from bucketsearch.extract.sandbox.isolation import IsolatedReader
 from bucketsearch.ledger import leases
-from bucketsearch.ledger.objects import Entry, Ledger
+from bucketsearch.ledger.objects import Claim, Entry, Ledger
 from bucketsearch.model.address import Address
 from bucketsearch.model.stage import StageName
 from bucketsearch.model.verdict import Reason, Status
@@ -35,6 +35,21 @@ class Deletion(NamedTuple):
     size: int
 
 
+class Read(NamedTuple):
+    """An object that needs reading."""
+
+    entry: Entry
+    prefetched: bytes | None
+
+    @property
+    def address(self) -> Address:
+        return self.entry.address
+
+    @property
+    def size(self) -> int | None:
+        return self.entry.version.size if self.entry.version else None
+
+
 class Worker:
     def __init__(
         self, settings: Settings, database: Database, store: Store, queues: Queues, reader: IsolatedReader
@@ -49,52 +64,61 @@ class Worker:
         self._ocr = OcrStage(settings, database, store, reader, queues.ocr)
         self._unreleased: list[Entry] = []
 
-    def look(self, address: Address) -> Entry | Deletion | None:
-        """Makes the row say what S3 says, which is cheap. Returns what is left for `finish`, if anything."""
+    def claim(self, address: Address) -> Claim | None:
+        """Claims the object's row. Out of scope, it removes any row and returns None."""
         self._release_leases()
-        if not self.settings.in_scope(*address):
-            self._ledger.remove(address, None)
-            return None
-        token = self._ledger.claim(address)
+        if self.settings.in_scope(*address):
+            return self._ledger.claim(address)
+        self._ledger.remove(address, None)
+        return None
+
+    def look(self, claim: Claim) -> Found | Withheld | None:
+        """Asks S3 what is there now. This alone may run in another thread, since it uses no database."""
         try:
-            found = self._store.look(address)
+            return self._store.look(claim.address, prefetch=claim.is_new)
         except Withheld as withheld:
-            if self._ledger.record_absence(address, token, withheld.version, withheld.reason):
-                _log_absence(address, withheld.reason)
+            return withheld
+
+    def record(self, claim: Claim, answer: Found | Withheld | None) -> Read | Deletion | None:
+        """Writes S3's answer to the row. Returns what is left for `finish`, if anything."""
+        if isinstance(answer, Withheld):
+            if self._ledger.record_absence(claim, answer.version, answer.reason):
+                _log_absence(claim.address, answer.reason)
             return None
-        if found is None:
-            if (size := self._ledger.size_if_read(address)) is not None:
-                return Deletion(address, token, size)
-            self._ledger.remove(address, token)
+        if answer is None:
+            if (size := self._ledger.size_if_read(claim.address)) is not None:
+                return Deletion(claim.address, claim.token, size)
+            self._ledger.remove(claim.address, claim.token)
             return None
-        entry = self._ledger.record(address, token, *found)
-        return entry if entry and entry.status in (Status.PENDING, Status.ABSENT) else None
+        entry = self._ledger.record(claim, answer.version, answer.description)
+        return Read(entry, answer.prefetched) if entry and entry.status in (Status.PENDING, Status.ABSENT) else None
 
     def is_suspect(self, entry: Entry) -> bool:
         """Whether its next read is the last before `crashed`, and must have the function to itself."""
         return entry.attempts + (entry.lease is not None) >= self.settings.max_attempts
 
-    def finish(self, work: Entry | Deletion, deadline: Deadline, stage: StageName) -> None:
+    def finish(self, work: Read | Deletion, deadline: Deadline, stage: StageName) -> None:
         """Deletes or reads an object. Raises one of `TRANSIENT_ERRORS` if the message should come back."""
         try:
             self._finish_once(work, deadline, stage)
         except Changed:
             # The newer object's own event may be lost. If it changes yet again, the message comes back.
-            if newer := self.look(work.address):
+            if (claim := self.claim(work.address)) and (newer := self.record(claim, self.look(claim))):
                 self._finish_once(newer, deadline, stage)
 
-    def _finish_once(self, work: Entry | Deletion, deadline: Deadline, asked_for: StageName) -> None:
+    def _finish_once(self, work: Read | Deletion, deadline: Deadline, asked_for: StageName) -> None:
         if isinstance(work, Deletion):
             self._ledger.remove(work.address, work.token)
             return
-        stage = self._ocr if self.settings.ocr and work.reason is Reason.OCR else self._extract
+        stage = self._ocr if self.settings.ocr and work.entry.reason is Reason.OCR else self._extract
         # Extraction may run for any message. A slow stage runs only for its own, so that it holds up no upload.
-        settled = self._run(stage, work, deadline) if stage.name in (StageName.EXTRACT, asked_for) else work
+        settled = self._run(stage, work, deadline) if stage.name in (StageName.EXTRACT, asked_for) else work.entry
         if settled and settled.reason is Reason.OCR:
             self._ocr.queue.send([own_message(work.address, self._ocr.name)])
 
-    def _run(self, stage: ExtractStage, entry: Entry, deadline: Deadline) -> Entry | None:
+    def _run(self, stage: ExtractStage, read: Read, deadline: Deadline) -> Entry | None:
         """Runs a stage under a lease. Returns the row with its verdict, unless the work was another's."""
+        entry = read.entry
         deadline.need(stage.worst_seconds)
         leased = leases.take(self.database, entry, stage.lease_seconds)
         if leased is None:
@@ -103,7 +127,7 @@ class Worker:
                 stage.queue.send([own_message(entry.address, stage.name)], delay=seconds + 1)
             return None
         try:
-            settled = self._run_or_mark_absent(stage, leased, deadline)
+            settled = self._run_or_mark_absent(stage, read._replace(entry=leased), deadline)
         except leases.LeaseLost:
             return None
         except TRANSIENT_ERRORS:
@@ -117,9 +141,10 @@ class Worker:
             logger.info("verdict", extra=entry.address._asdict() | verdict)
         return settled
 
-    def _run_or_mark_absent(self, stage: ExtractStage, entry: Entry, deadline: Deadline) -> Entry | None:
+    def _run_or_mark_absent(self, stage: ExtractStage, read: Read, deadline: Deadline) -> Entry | None:
+        entry = read.entry
         try:
-            return stage.run(entry, deadline)
+            return stage.run(entry, read.prefetched, deadline)
         except Withheld as withheld:
             with self.database.transaction():
                 self._ledger.mark_absent(leases.lock_row(self.database, entry), withheld.reason)

@@ -57,12 +57,12 @@ class ExtractStage:
         self._verdicts = Verdicts(database, settings.limits)
         self._renewed = 0.0
 
-    def run(self, entry: Entry, deadline: Deadline) -> Entry:
+    def run(self, entry: Entry, prefetched: bytes | None, deadline: Deadline) -> Entry:
         """Takes a leased object to its verdict. Raises `Withheld` if the store will not deliver it."""
         self._renewed = time.monotonic()
         if entry.attempts > self._settings.max_attempts:
             return self._verdicts.settle_unread(entry, ExtractionResult(Status.FAILED, Reason.CRASHED))
-        data = self._download(entry, deadline)
+        data = self._fetch(entry, prefetched, deadline)
         if isinstance(data, ExtractionResult):
             return self._verdicts.settle_unread(entry, data)
 
@@ -104,25 +104,38 @@ class ExtractStage:
             leases.renew(self._database, entry, self.lease_seconds)
             self._renewed = time.monotonic()
 
-    def _download(self, entry: Entry, deadline: Deadline) -> bytes | ExtractionResult:
+    def _fetch(self, entry: Entry, prefetched: bytes | None, deadline: Deadline) -> bytes | ExtractionResult:
         """Returns the bytes, or the verdict where their size or their start is enough for one."""
         assert entry.version
-        limit = self._settings.max_input_bytes
-        too_large = ExtractionResult(Status.FAILED, Reason.INPUT_TOO_LARGE, provenance={"max_input_bytes": limit})
-        oversized = entry.version.size > limit
+        size, limit = entry.version.size, self._settings.max_input_bytes
+        if prefetched is not None:
+            if verdict := self._verdict_of_start(prefetched, size):
+                return verdict
+            if len(prefetched) == size:
+                return prefetched
         # Unlike joined chunks, it gives its bytes without a second copy of them.
         data = io.BytesIO()
-        with self._store.open(entry.address, entry.version, HEAD_BYTES if oversized else None) as body:
+        with self._store.open(entry.address, entry.version, HEAD_BYTES if size > limit else None) as body:
             chunk = body.read(HEAD_BYTES)
-            if media := media_result(chunk):
-                return media
+            if verdict := self._verdict_of_start(chunk, size):
+                return verdict
             while chunk:
                 data.write(chunk)
-                if oversized or data.tell() > limit:
-                    return too_large
+                if data.tell() > limit:
+                    return self._too_large()
                 deadline.need(self.worst_seconds)
                 self._keep_lease(entry)
                 chunk = body.read(DOWNLOAD_CHUNK)
-        if data.tell() < entry.version.size:
+        if data.tell() < size:
             raise Changed
         return data.getvalue()
+
+    def _verdict_of_start(self, start: bytes, size: int) -> ExtractionResult | None:
+        """Returns the verdict of a recording or of an object over the limit. Neither needs the rest of its bytes."""
+        if media := media_result(start[:HEAD_BYTES]):
+            return media
+        return self._too_large() if size > self._settings.max_input_bytes else None
+
+    def _too_large(self) -> ExtractionResult:
+        provenance: dict[str, float] = {"max_input_bytes": self._settings.max_input_bytes}
+        return ExtractionResult(Status.FAILED, Reason.INPUT_TOO_LARGE, provenance=provenance)
