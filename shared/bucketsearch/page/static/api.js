@@ -3,12 +3,12 @@
 import { token, tokenAccepted, tokenRefused, usesSignIn } from "./sign-in.js";
 import { pause } from "./timing.js";
 
-const PATIENCE_MILLISECONDS = 120_000;
+const RETRY_MILLISECONDS = 120_000;
 const NO_ANSWER = "The server does not answer.";
 let waiting = 0;
 
 /** `status` is 0 when there was no answer. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(message, status = 0, code = null) {
     super(message);
     this.status = status;
@@ -21,8 +21,11 @@ const local = usesSignIn ? null : await get("local").catch(() => null);
 /** What the page may offer. `local` is what `up` or `ui` says of itself. A signed-in user may only read. */
 export const allowed = { admin: !usesSignIn, upload: Boolean(local?.upload), local };
 
+/** Returns a URL with its query. Empty parameters are left out, and a list is written as JSON. */
 export function address(path, parameters = {}) {
-  const given = Object.entries(parameters).filter(([, value]) => value != null && value !== "");
+  const given = Object.entries(parameters)
+    .filter(([, value]) => value != null && value !== "")
+    .map(([name, value]) => [name, Array.isArray(value) ? JSON.stringify(value) : value]);
   return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
@@ -74,7 +77,7 @@ export function linkToDownload(anchor, parameters, { fragment = "", onError } = 
 }
 
 async function request(url, options) {
-  const deadline = Date.now() + PATIENCE_MILLISECONDS;
+  const deadline = Date.now() + RETRY_MILLISECONDS;
   let response = await send(url, options);
   while (response.status === 429 && Date.now() < deadline) {
     await pause(1000 + 1000 * Math.random(), options.signal);
@@ -104,7 +107,7 @@ function checked(status, reply) {
 
 async function send(url, options) {
   try {
-    return await (usesSignIn ? sendWithToken(`user/${url}`, options) : reach(url, options));
+    return await (usesSignIn ? sendWithToken(`user/${url}`, options) : fetchOrExplain(url, options));
   } catch (error) {
     options.signal?.throwIfAborted();
     throw new ApiError(error.message);
@@ -114,7 +117,8 @@ async function send(url, options) {
 async function sendWithToken(url, options) {
   for (;;) {
     const bearer = await token();
-    const response = await reach(url, { ...options, headers: { ...options.headers, Authorization: `Bearer ${bearer}` } });
+    const headers = { ...options.headers, Authorization: `Bearer ${bearer}` };
+    const response = await fetchOrExplain(url, { ...options, headers });
     if (response.status !== 401) {
       if (response.ok) tokenAccepted(bearer);
       return response;
@@ -123,7 +127,7 @@ async function sendWithToken(url, options) {
   }
 }
 
-function reach(url, options) {
+function fetchOrExplain(url, options) {
   return fetch(url, options).catch(() => Promise.reject(new Error(NO_ANSWER)));
 }
 

@@ -5,7 +5,7 @@ import { fetchHits } from "./search-request.js";
 import { Task } from "./tasks.js";
 import { counted, number, place } from "./wording.js";
 
-const HITS_A_REQUEST = 100;
+const HITS_PER_REQUEST = 100;
 const FIELDS = ["subject", "from", "to", "author", "keywords", "date", "attachments", "meta"];
 const COLUMNS = {
   bucket: (hit) => hit.bucket,
@@ -32,7 +32,7 @@ export async function saveAsCsv(state, search) {
   try {
     let cursor;
     do {
-      const reply = await fetchHits(state, search, { cursor, limit: HITS_A_REQUEST }, task.signal);
+      const reply = await fetchHits(state, search, { cursor, limit: HITS_PER_REQUEST }, task.signal);
       lines.push(...reply.hits.map((hit) => csvLine(Object.values(COLUMNS).map((column) => column(hit)))));
       task.progress(lines.length / reply.total, `${number(lines.length)} of ${number(reply.total)}`);
       cursor = reply.next_cursor;

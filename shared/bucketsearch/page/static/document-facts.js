@@ -2,8 +2,8 @@
 
 import { warningList } from "./document-notices.js";
 import { element } from "./dom.js";
-import { verdictPill } from "./widgets.js";
-import { capitalised, isMessage, moment, number, size, visible } from "./wording.js";
+import { nameList, verdictPill } from "./widgets.js";
+import { capitalised, isMessage, moment, number, size } from "./wording.js";
 
 export function envelope(fields) {
   if (!isMessage(fields)) return null;
@@ -38,7 +38,7 @@ export function documentFacts(row, fields) {
 
 function names(value) {
   const list = [value].flat().filter(Boolean);
-  return list.length > 0 && list.map((name, index) => [index > 0 && ", ", element("bdi", {}, visible(name))]);
+  return list.length > 0 && nameList(list);
 }
 
 function factList(facts) {

@@ -66,25 +66,27 @@ export class FindBar {
     if (!this.#matches.total && !match && unfinishedWord(q)) first = await this.#lookFor(`${q}*`).from(at ?? 0);
     this.text.observeAgain();
     for (const button of this.#buttons) button.disabled = !this.#matches.total;
-    if (first && (at === null || first.start === at)) return this.#select(first.index);
+    if (first && (at === null || first.start === at)) await this.#select(first.index);
+    else await this.#showWithoutMatch(at, first);
+  }
 
+  /** Shows the count, and goes to the offset `at` if there is one. `next` is the first match after it. */
+  async #showWithoutMatch(at, next) {
     const { total } = this.#matches;
-    this.#current = (first?.index ?? total) - 0.5;
+    this.#current = (next?.index ?? total) - 0.5;
     this.#counter.textContent = total ? `${number(total)} ${total > 1 ? "matches" : "match"}` : q && "No matches";
     this.#where.textContent = this.#where.title = this.#matches.notice;
     this.onMatch();
     announce([this.name, this.#counter.textContent, this.#matches.notice].filter(Boolean).join(". "));
     this.#placeMark = at === null ? null : { index: PLACE_ONLY, start: at, end: at + 1 };
-    if (this.#placeMark) await this.text.reach(at);
+    if (this.#placeMark) await this.text.loadAround(at);
     this.#show(PLACE_ONLY);
   }
 
   #lookFor(q, match) {
-    const { bucket, key, member } = this.text.source;
     const signal = AbortSignal.any([this.signal, this.#superseded.signal]);
-    const parameters = { bucket, key, member: member && JSON.stringify(member), q, match };
     this.#placeMark = null;
-    return (this.#matches = new Matches(parameters, signal, () => this.#paint()));
+    return (this.#matches = new Matches({ ...this.text.source, q, match }, signal, () => this.#paint()));
   }
 
   #marksWithin(start, end) {
@@ -104,7 +106,7 @@ export class FindBar {
     const isWanted = () => this.#matches === matches && this.#current === index && !this.signal.aborted;
     this.#current = index;
     const match = await matches.at(index);
-    if (match && isWanted()) await this.text.reach(match.start);
+    if (match && isWanted()) await this.text.loadAround(match.start);
     if (!match || !isWanted()) return;
     this.#counter.textContent = `${number(index + 1)} of ${number(matches.total)}`;
     this.#where.textContent = this.#where.title = place(match.location, this.text.source.member);

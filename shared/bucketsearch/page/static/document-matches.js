@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { matchOffset } from "./hit.js";
 
-const MATCHES_A_REQUEST = 500;
+const MATCHES_PER_REQUEST = 500;
 
 export class Matches {
   total = 0;
@@ -27,7 +27,7 @@ export class Matches {
   }
 
   async at(index) {
-    if (!this.#known.has(index)) await this.#fetch({ skip: index - (index % MATCHES_A_REQUEST) });
+    if (!this.#known.has(index)) await this.#fetch({ skip: index - (index % MATCHES_PER_REQUEST) });
     return this.#known.get(index);
   }
 
@@ -47,7 +47,7 @@ export class Matches {
 
   /** Returns the range that the reply covers. */
   async #fetch(position) {
-    const request = get("find", { ...this.parameters, ...position, limit: MATCHES_A_REQUEST }, this.signal);
+    const request = get("find", { ...this.parameters, ...position, limit: MATCHES_PER_REQUEST }, this.signal);
     const reply = await request.catch((error) => {
       // Half-typed text that the API refuses matches nothing.
       if (error.status !== 400) throw error;

@@ -8,12 +8,13 @@ import { oneAtATime } from "./timing.js";
 import { actionButton, reportFailure } from "./widgets.js";
 import { place } from "./wording.js";
 
-const PARTS_A_REQUEST = 12;
+const PARTS_PER_REQUEST = 12;
 // In code points: how far back one step goes.
 const EARLIER_STEP = 20_000;
 
-export function fetchParts({ bucket, key, member }, position, signal) {
-  return get("text", { bucket, key, member: member && JSON.stringify(member), ...position, limit: PARTS_A_REQUEST }, signal);
+/** `source` is `{bucket, key, member}`, and `position` an `offset`, a `cursor` or neither. */
+export function fetchParts(source, position, signal) {
+  return get("text", { ...source, ...position, limit: PARTS_PER_REQUEST }, signal);
 }
 
 export class DocumentText {
@@ -42,7 +43,7 @@ export class DocumentText {
   }
 
   /** Makes sure that the text at `offset` is loaded. */
-  reach(offset) {
+  loadAround(offset) {
     return this.#inTurn(async () => {
       const { start, end } = this.#loaded;
       if ((offset < start && start > this.#textStart) || (offset >= end && this.#cursor)) {

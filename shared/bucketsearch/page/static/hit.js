@@ -3,8 +3,8 @@
 import { element, icon, marked } from "./dom.js";
 import { documentLink, listLink } from "./route.js";
 import { rowId } from "./rows.js";
-import { factLine, typeBadge, verdictPill } from "./widgets.js";
-import { counted, day, documentName, isMessage, place, size, visible } from "./wording.js";
+import { factLine, nameList, typeBadge, verdictPill } from "./widgets.js";
+import { counted, day, documentName, isMessage, number, place, size, visible } from "./wording.js";
 
 const NAMES_SHOWN = 3;
 
@@ -50,8 +50,8 @@ export function matchOffset({ offset, highlights }) {
 /** Where the document is, and its own name, each with its matches marked. */
 function folderAndName({ key, document: { member } }, snippets) {
   if (member) {
-    const path = highlighted(member.at(-1), snippets);
-    return [highlighted([key, ...member.slice(0, -1)].join(" › "), snippets), path];
+    const containers = [key, ...member.slice(0, -1)].join(" › ");
+    return [highlighted(containers, snippets), highlighted(member.at(-1), snippets)];
   }
   const points = Array.from(visible(key));
   const highlights = snippets.find(({ text }) => text === key)?.highlights ?? [];
@@ -75,7 +75,7 @@ function pills(hit) {
   const everyCopy = { href: listLink({ copies: "all" }), title: "Show every copy" };
   return [
     (hit.status !== "indexed" || hit.partly_read) && [" ", verdictPill(hit)],
-    hit.copies > 1 && [" ", element("a.pill", everyCopy, `${hit.copies.toLocaleString("en")} copies`)],
+    hit.copies > 1 && [" ", element("a.pill", everyCopy, `${number(hit.copies)} copies`)],
   ];
 }
 
@@ -91,7 +91,7 @@ function displayName(mailbox) {
 
 function someOf(names) {
   const rest = names.length - NAMES_SHOWN;
-  const shown = names.slice(0, NAMES_SHOWN).map((name, index) => [index > 0 && ", ", element("bdi", {}, visible(name))]);
+  const shown = nameList(names.slice(0, NAMES_SHOWN));
   return element("span", {}, element("span.unseen", {}, "Attached: "), shown, rest > 0 && ` and ${rest} more`);
 }
 

@@ -61,12 +61,12 @@ function title({ objects, refresh }, prefix) {
     toast("Comparing the bucket with the ledger");
     expectChange();
   }
-  let news = refresh.finished_at ? `Last compared with the bucket: ${moment(refresh.finished_at)}` : "";
-  if (refresh.running) news = [element("span.spinner"), "Comparing with the bucket"];
-  if (refresh.error) news = element("span.trouble", {}, `The last refresh failed: ${refresh.error}`);
+  let walkState = refresh.finished_at ? `Last compared with the bucket: ${moment(refresh.finished_at)}` : "";
+  if (refresh.running) walkState = [element("span.spinner"), "Comparing with the bucket"];
+  if (refresh.error) walkState = element("span.trouble", {}, `The last refresh failed: ${refresh.error}`);
   const scope = prefix && element("span", {}, " under ", element("bdi", {}, visible(prefix)));
   return [
-    element("div", {}, element("h1", {}, counted(objects, "file"), scope), element("p.facts", {}, news)),
+    element("div", {}, element("h1", {}, counted(objects, "file"), scope), element("p.facts", {}, walkState)),
     allowed.admin && actionButton("refresh", startRefresh, icon("again"), "Refresh"),
   ];
 }

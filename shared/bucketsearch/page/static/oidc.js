@@ -93,12 +93,13 @@ export class Provider {
   }
 
   #post(url, fields) {
-    return reach(url, { method: "POST", body: new URLSearchParams({ client_id: this.#config.client_id, ...fields }) });
+    const body = new URLSearchParams({ client_id: this.#config.client_id, ...fields });
+    return fetchOrExplain(url, { method: "POST", body });
   }
 
   async #discover() {
     if (!this.#metadata) {
-      const response = await reach(this.#config.metadata_url);
+      const response = await fetchOrExplain(this.#config.metadata_url);
       if (!response.ok) throw new Error(`${this.#config.metadata_url} answered with HTTP ${response.status}.`);
       this.#metadata = await response.json();
     }
@@ -106,7 +107,7 @@ export class Provider {
   }
 }
 
-async function reach(url, options) {
+async function fetchOrExplain(url, options) {
   try {
     return await fetch(url, { ...options, signal: AbortSignal.timeout(TIMEOUT_MILLISECONDS) });
   } catch {

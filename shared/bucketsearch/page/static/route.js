@@ -25,7 +25,7 @@ export function listLink(changes = {}) {
 
 /** The link that opens a document beside the current list. `options` are `at`, `find` and `matched`. */
 export function documentLink({ bucket, key, member }, options = {}) {
-  return listLink({ key, bucket, member: member && JSON.stringify(member), ...options });
+  return listLink({ key, bucket, member, ...options });
 }
 
 /** Shows another state. The documents that are opened in turn from one list share one step of the history. */

@@ -1,4 +1,4 @@
-// Waiting.
+// Pausing, debouncing, and running tasks one after another.
 
 const TYPING_MILLISECONDS = 180;
 

@@ -30,11 +30,16 @@ export function offerUpload() {
     event.preventDefault();
     overlay.hidden = true;
     // The browser empties the items once this handler returns.
-    const dropped = Array.from(event.dataTransfer.items)
-      .filter((item) => item.kind === "file")
-      .map((item) => (item.webkitGetAsEntry() ? filesIn(item.webkitGetAsEntry()) : [{ key: item.getAsFile().name, file: item.getAsFile() }]));
+    const dropped = Array.from(event.dataTransfer.items).filter((item) => item.kind === "file").map(filesOfItem);
     Promise.all(dropped).then((groups) => upload(groups.flat()));
   });
+}
+
+function filesOfItem(item) {
+  const entry = item.webkitGetAsEntry();
+  if (entry) return filesIn(entry);
+  const file = item.getAsFile();
+  return [{ key: file.name, file }];
 }
 
 /** Each file at or below a dropped entry as `{key, file}`, or as `{key, error}` if it cannot be opened. */

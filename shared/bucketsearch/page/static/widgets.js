@@ -3,7 +3,7 @@
 import { element, fill, icon } from "./dom.js";
 import { refreshNow } from "./live.js";
 import { closeDocument, link } from "./route.js";
-import { STATUSES, explain, number } from "./wording.js";
+import { STATUSES, explain, number, visible } from "./wording.js";
 
 const TYPE_FAMILIES = {
   red: ["pdf"],
@@ -65,6 +65,11 @@ export function errorState(error, isInReader) {
 export function factLine(...facts) {
   const known = facts.filter((fact) => [fact].flat(Infinity).some(Boolean));
   return element("p.facts", {}, known.map((fact) => element("span", {}, element("bdi", {}, fact))));
+}
+
+/** Names with commas between them, each in its own writing direction. */
+export function nameList(names) {
+  return names.map((name, index) => [index > 0 && ", ", element("bdi", {}, visible(name))]);
 }
 
 export function note(text) {
