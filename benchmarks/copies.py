@@ -56,7 +56,7 @@ def multiply(database: Database, times: int) -> None:
 
 def _shift_header(database: Database, id: int, shift: int) -> None:
     pages = database.run(
-        "DELETE FROM segment_pages WHERE id >= :first AND id < :first + (1 << 24) RETURNING id, data",
+        "DELETE FROM segment_pages WHERE id >= :first AND id < :first + (1 << 23) RETURNING id, data",
         first=id << store.PAGE_BITS,
     )
     header = msgspec.msgpack.decode(zlib.decompress(b"".join(data for _, data in sorted(pages))))

@@ -11,6 +11,7 @@ from bucketsearch.index.segment import STREAM_BITS, Segment, Stream
 from bucketsearch.model.document import Document, Part
 
 DIGESTS = {2: "db4d7b748b95c00b"}
+UNCOMPRESSED = Stream.POSTINGS, Stream.POSITIONS
 
 TEXT = " ".join(f"The tenant paid invoice {n:04} of 17 May 2031 for the Stromrechnung." for n in range(300))
 DOCUMENTS = [
@@ -31,7 +32,7 @@ OBJECTS = [
 
 def inflated(pages):
     """Each stream's bytes, without the compression, whose output may differ between builds of zlib."""
-    streams = [b"".join(pages[n] for n in sorted(pages) if n >> STREAM_BITS == stream) for stream in Stream]
+    streams = [b"".join(pages[n] for n in sorted(pages) if n >> STREAM_BITS == stream) for stream in UNCOMPRESSED]
     segment = Segment(pages)
     blocks = [segment.block(number) for number in range(segment.block_count)]
     tables = [
@@ -39,7 +40,7 @@ def inflated(pages):
         for table in (segment.rows, segment.entries)
     ]
     terms = [(block.terms, block.postings.tolist(), block.positions.tolist()) for block in blocks]
-    return tables, terms, streams[Stream.POSTINGS :], [len(pages[n]) for n in sorted(pages) if n >> STREAM_BITS > 1]
+    return tables, terms, streams, [len(pages[n]) for n in sorted(pages) if n >> STREAM_BITS in UNCOMPRESSED]
 
 
 def test_a_changed_format_has_a_new_version():

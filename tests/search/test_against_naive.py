@@ -16,6 +16,8 @@ SMALL = {
     "index.maintenance.FANOUT": 3,
     "index.merge.HELD_POSTINGS": 200,
     "index.segment.BLOCK_TERMS": 16,
+    "index.summary.MIN_POSTINGS": 3,
+    "index.summary.SKIP_ENTRIES": 2,
     "index.documents.BATCH_ENTRIES": 2,
     "index.postings.CACHED_PAGES": 20,
     "search.matching.POSITIONS_A_CHECK": 50,

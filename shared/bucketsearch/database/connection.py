@@ -1,7 +1,9 @@
 """One kept connection that comes back by itself, and errors that hold no document text."""
 
 import contextlib
+import io
 import socket
+import struct
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
@@ -30,6 +32,10 @@ TRANSIENT_CLASSES = ("08", "40", "53", "55", "57", "58")
 STALE_SESSION_CODES = ("25006", "25P03", "0A000")
 # A wrong sign-in, or a missing database, grant, table or column. These messages never quote a value.
 SETUP_CLASSES = ("28", "3D", "42501", "42P01", "42703")
+
+_COPY_HEADER_BYTES = 19
+# The number of columns and the bigint's size, which are known; the bigint; the size of the bytea.
+_COPY_ROW = struct.Struct(">6xqi")
 
 
 class DatabaseUnavailable(Exception):
@@ -86,6 +92,22 @@ class Database:
     def value(self, sql: str, **params: Any) -> Any:
         rows = self.run(sql, **params)
         return rows[0][0] if rows else None
+
+    def copy_blobs(self, select: str) -> Iterator[tuple[int, bytes]]:
+        """Yields the rows of a SELECT of a bigint and a bytea, which can have no parameters.
+
+        The driver would fetch them as hexadecimal text, which is twice as long and takes twice the time.
+        """
+
+        def copy() -> bytes:
+            self._connection.run(f"COPY ({select}) TO STDOUT (FORMAT binary)", stream=(stream := io.BytesIO()))
+            return stream.getvalue()
+
+        data, at = self._attempt(copy), _COPY_HEADER_BYTES
+        while at + _COPY_ROW.size <= len(data):
+            number, size = _COPY_ROW.unpack_from(data, at)
+            at += _COPY_ROW.size + size
+            yield number, data[at - size : at]
 
     def transaction(self) -> AbstractContextManager[None]:
         return self._transaction("BEGIN", "COMMIT")

@@ -60,34 +60,6 @@ def small_numbers(ids: Array) -> Array:
     return np.unique(ids, return_inverse=True)[1]
 
 
-def summed(keys: Array, values: Array, size: int) -> tuple[Array, Array]:
-    """Returns the distinct keys, which are below `size`, and the sum of each one's positive values."""
-    if len(keys) * 16 < size:
-        order = keys.argsort(kind="stable")
-        keys, values = keys[order], values[order]
-        firsts = run_starts(keys)
-        return keys[firsts], np.add.reduceat(values, firsts, dtype=np.float64)
-    sums = np.bincount(keys, values, size)
-    present = np.flatnonzero(sums > 0)
-    return present, sums[present]
-
-
-def greatest(parts: Sequence[tuple[Array, Array]], size: int) -> tuple[Array, Array]:
-    """Returns the distinct keys of some parts, and the greatest value of each. No part has a key twice."""
-    if len(parts) < 2:
-        return parts[0] if parts else (np.empty(0, np.intp), np.empty(0))
-    if sum(len(keys) for keys, _ in parts) * 16 < size:
-        keys, values = map(np.concatenate, zip(*parts, strict=True))
-        order = keys.argsort(kind="stable")
-        firsts = run_starts(keys[order])
-        return keys[order[firsts]], np.maximum.reduceat(values[order], firsts)
-    best = np.zeros(size)
-    for keys, values in parts:
-        best[keys] = np.maximum(best[keys], values)
-    present = np.flatnonzero(best > 0)
-    return present, best[present]
-
-
 def index_in(ids: Array, wanted: Array) -> Array:
     """Returns the index in `ids` of each wanted id, or -1."""
     numbers = small_numbers(np.concatenate([ids, wanted]))

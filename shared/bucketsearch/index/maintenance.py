@@ -171,7 +171,8 @@ def _rewrite(database: Database, listed: Sequence[_Listed], is_kept: Array | Non
 def _write_merged(database: Database, segments: list[Segment], rows: Table, kept: Array, like: _Listed) -> None:
     id = store.new_id(database)
     entries = ranges(starts_of(rows["entries"])[kept], rows["entries"][kept])
-    writer = SegmentWriter(len(entries))
+    row_of_entry = np.repeat(np.arange(len(kept)), rows["entries"][kept])
+    writer = SegmentWriter(len(entries), row_of_entry if like.kind == Kind.DOCUMENTS else None)
     for postings in merged_postings(segments, entries, partial(store.load_pages, database)):
         writer.add(postings)
         if len(writer.pages) >= store.PAGES_A_STATEMENT:

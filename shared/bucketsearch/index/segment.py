@@ -1,14 +1,15 @@
 """The format of a segment, with its writer and its reader. A segment never changes once it is written.
 
 A segment holds *rows*, which are documents or objects, and each row has one or more *entries*, which are what postings
-point to: a document's passages, or the object itself. It is four streams of bytes, each cut into pages:
+point to: a document's passages, or the object itself. It is five streams of bytes, each cut into pages:
 
 | Stream    | Holds                                                                                              |
 |-----------|----------------------------------------------------------------------------------------------------|
-| header    | Deflated MessagePack: the tables of rows, entries and blocks                                       |
+| header    | Deflated MessagePack: the tables of rows, entries, blocks and, if any, summaries                   |
 | terms     | The sorted dictionary, in deflated blocks: each term's number of postings and positions, then text |
 | postings  | Term by term: an entry's number (16 bits, or 32 in a large segment) and a count (8 bits)           |
 | positions | Posting by posting: the positions within the entry (16 bits)                                       |
+| summaries | For each common term of a merged segment of documents, what `summary.py` describes                 |
 
 Numbers are little-endian and of fixed width, so a reader goes straight to the pages that it needs.
 """
@@ -25,11 +26,12 @@ import msgspec
 import numpy as np
 
 from bucketsearch.index.arrays import Array, Table, starts_of, table_of
+from bucketsearch.index.summary import Summary, is_common
 
 # Two fill one of PostgreSQL's pages.
 PAGE_BYTES = 4_000
 # A page's number is its stream above this many bits.
-STREAM_BITS = 24
+STREAM_BITS = 23
 BLOCK_TERMS = 256
 # A term that an entry has more often takes several postings.
 MAX_COUNT = 255
@@ -38,15 +40,18 @@ POSITION = np.dtype("<u2")
 
 # Where each block starts: in bytes of terms, in postings and in positions. One more row marks the end.
 _BLOCK_COLUMNS = {"term": "O", "bytes": "<i8", "postings": "<i8", "positions": "<i8"}
+# A common term's first posting, and the range of its summary's bytes.
+_SUMMARY_COLUMNS = {"posting": "<i8", "start": "<i8", "end": "<i8"}
 # Pages by number.
 Pages = dict[int, bytes]
 
 
 class Stream(IntEnum):
     HEADER = 0
-    TERMS = 1
-    POSTINGS = 2
-    POSITIONS = 3
+    SUMMARIES = 1
+    TERMS = 2
+    POSTINGS = 4
+    POSITIONS = 6
 
 
 class Postings(NamedTuple):
@@ -86,17 +91,20 @@ _WIDE_POSTING = np.dtype([("entry", "<u4"), ("count", "u1")])
 class SegmentWriter:
     """Takes postings in the order of their terms, and fills `pages`. The caller may empty that at any time."""
 
-    def __init__(self, entries: int) -> None:
+    def __init__(self, entries: int, row_of_entry: Array | None = None) -> None:
+        """With `row_of_entry` it summarises common terms, whose postings must then be in the order of their entries."""
         self.pages: Pages = {}
         self._posting = _posting_type(entries)
         self._blocks: list[tuple[str, int, int, int]] = []
-        self._lengths = [0] * len(Stream)
+        self._row_of_entry = row_of_entry
+        self._summaries: list[tuple[int, int, int]] = []
+        self._lengths = dict.fromkeys(Stream, 0)
         # What does not fill a page yet.
-        self._rests = [b""] * len(Stream)
+        self._rests = dict.fromkeys(Stream, b"")
 
     @property
     def size(self) -> int:
-        return sum(self._lengths)
+        return sum(self._lengths.values())
 
     def add(self, postings: Postings) -> None:
         posting_starts = starts_of(postings.sizes)
@@ -109,6 +117,13 @@ class SegmentWriter:
             self._blocks.append((terms[0], self._lengths[Stream.TERMS], *starts))
             block = sizes[:, first : first + BLOCK_TERMS].tobytes() + "\n".join(terms).encode()
             self._append(Stream.TERMS, zlib.compress(len(terms).to_bytes(2, "little") + block, 1))
+        if self._row_of_entry is not None:
+            for term in np.flatnonzero(is_common(postings.sizes, self._row_of_entry[-1] + 1)):
+                own = slice(*posting_starts[term : term + 2])
+                summary = Summary.of(postings.entries[own], postings.counts[own], self._row_of_entry)
+                start = self._lengths[Stream.SUMMARIES]
+                self._append(Stream.SUMMARIES, summary.pack())
+                self._summaries.append((postings_before + own.start, start, self._lengths[Stream.SUMMARIES]))
         records = np.empty(len(postings.entries), self._posting)
         records["entry"], records["count"] = postings.entries, postings.counts
         self._append(Stream.POSTINGS, records.tobytes())
@@ -116,7 +131,9 @@ class SegmentWriter:
 
     def finish(self, rows: Table, entries: Table) -> None:
         """Writes the header. `rows` must have the column `entries`, with each row's number of them."""
-        tables = rows, entries, table_of(_BLOCK_COLUMNS, [*self._blocks, ("", *self._ends())])
+        tables = [rows, entries, table_of(_BLOCK_COLUMNS, [*self._blocks, ("", *self._ends())])]
+        if self._summaries:
+            tables.append(table_of(_SUMMARY_COLUMNS, self._summaries))
         header = [{name: _pack(column) for name, column in table.items()} for table in tables]
         self._append(Stream.HEADER, zlib.compress(msgspec.msgpack.encode(header), 1))
         for stream in Stream:
@@ -124,7 +141,7 @@ class SegmentWriter:
                 self.pages[(stream << STREAM_BITS) + self._lengths[stream] // PAGE_BYTES] = self._rests[stream]
 
     def _ends(self) -> tuple[int, int, int]:
-        _, terms, postings, positions = self._lengths
+        terms, postings, positions = map(self._lengths.__getitem__, (Stream.TERMS, Stream.POSTINGS, Stream.POSITIONS))
         return terms, postings // self._posting.itemsize, positions // POSITION.itemsize
 
     def _append(self, stream: Stream, data: bytes) -> None:
@@ -145,7 +162,7 @@ class Segment:
         self.id = id
         self.pages = pages
         header = b"".join(pages[number] for number in sorted(pages) if number >> STREAM_BITS == Stream.HEADER)
-        self.rows, self.entries, blocks = (
+        self.rows, self.entries, blocks, *summaries = (
             {name: _unpack(*column) for name, column in table.items()}
             for table in msgspec.msgpack.decode(zlib.decompress(header))
         )
@@ -156,6 +173,12 @@ class Segment:
         self._posting_starts: list[int] = blocks["postings"].tolist()
         self._position_starts: list[int] = blocks["positions"].tolist()
         self.block_count = len(self._first_terms)
+        # The range of each summary's bytes, by its term's first posting.
+        self.summaries: dict[int, tuple[int, int]] = {
+            posting: (start, end)
+            for table in summaries
+            for posting, start, end in zip(*(table[name].tolist() for name in _SUMMARY_COLUMNS), strict=True)
+        }
         # What readers have worked out from the rows, by name.
         self.derived: dict[str, tuple[Array, list[str]]] = {}
 
@@ -178,6 +201,9 @@ class Segment:
     def posting_pages(self, start: int, end: int) -> range:
         return page_numbers(Stream.POSTINGS, start * self.posting.itemsize, end * self.posting.itemsize)
 
+    def summary_pages(self, posting: int) -> range:
+        return page_numbers(Stream.SUMMARIES, *self.summaries[posting])
+
     def all_pages(self, blocks: range) -> Iterable[int]:
         postings, positions = self._extent(blocks)
         return chain(self.term_pages(blocks), self.posting_pages(*postings), page_numbers(Stream.POSITIONS, *positions))
@@ -193,6 +219,10 @@ class Segment:
 
     def posting_bytes(self, start: int, end: int) -> bytes:
         return self._read(Stream.POSTINGS, start * self.posting.itemsize, end * self.posting.itemsize)
+
+    def summary(self, posting: int) -> Summary:
+        data = self._read(Stream.SUMMARIES, *self.summaries[posting])
+        return Summary.unpack(data, self.entry_count, len(self.rows["entries"]))
 
     def postings(self, blocks: range) -> Postings:
         """Returns all that some blocks hold."""

@@ -45,7 +45,7 @@ class SegmentSet:
         self.row_count, self.entry_count = self.row_starts[-1], self.entry_starts[-1]
         self._column_types = column_types
         self._columns: dict[str, Array] = {}
-        self._entries_in_languages: dict[int, Array] = {}
+        self._rows_in_languages: dict[int, Array] = {}
 
     def column(self, name: str) -> Array:
         """Returns a column of the rows. Its last item is a spare 0, which row -1 selects."""
@@ -103,13 +103,13 @@ class SegmentSet:
         """The distinct sets of languages that the rows have."""
         return list(frozenset().union(*(segment.language_sets for segment in self.segments)))
 
-    def entries_in_languages(self, languages: int) -> Array:
-        """Marks the entries whose row has any of these languages."""
-        if languages not in self._entries_in_languages:
-            if len(self._entries_in_languages) >= 32:
-                self._entries_in_languages.clear()
-            self._entries_in_languages[languages] = (self.column("languages") & languages != 0)[self.row_of_entry]
-        return self._entries_in_languages[languages]
+    def rows_in_languages(self, languages: int) -> Array:
+        """Marks the rows that have any of these languages."""
+        if languages not in self._rows_in_languages:
+            if len(self._rows_in_languages) >= 32:
+                self._rows_in_languages.clear()
+            self._rows_in_languages[languages] = self.column("languages")[:-1] & languages != 0
+        return self._rows_in_languages[languages]
 
 
 class Snapshot:

@@ -9,7 +9,7 @@ from bucketsearch.index.segment import STREAM_BITS, Pages, Segment
 
 SQL = load_queries(__file__)
 # A page's key is its segment's id above this many bits.
-PAGE_BITS = STREAM_BITS + 2
+PAGE_BITS = STREAM_BITS + 3
 # 8 MB a statement.
 PAGES_A_STATEMENT = 2_000
 
@@ -64,8 +64,5 @@ def load_pages(database: Database, wanted: Iterable[tuple[Segment, Iterable[int]
     keys = list(missing)
     for first in range(0, len(keys), PAGES_A_STATEMENT):
         batch = array_literal(keys[first : first + PAGES_A_STATEMENT])
-        [(sizes, data)] = database.run(SQL["pages"], keys=batch)
-        start = 0
-        for key, size in sizes:
-            missing[key].pages[key % 2**PAGE_BITS] = data[start : start + size]
-            start += size
+        for key, page in database.copy_blobs(SQL["pages"].replace(":keys", f"'{batch}'")):
+            missing[key].pages[key % 2**PAGE_BITS] = page

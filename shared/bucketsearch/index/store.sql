@@ -15,8 +15,8 @@ DELETE FROM segments WHERE id = ANY(:ids::bigint[]);
 -- headers: The pages of each segment's first stream.
 SELECT page.id, page.data FROM unnest(:ids::bigint[]) AS wanted (id)
 CROSS JOIN LATERAL (
-    SELECT * FROM segment_pages WHERE id >= wanted.id << 26 AND id < (wanted.id << 26) + (1 << 24) ORDER BY id
+    SELECT * FROM segment_pages WHERE id >= wanted.id << 26 AND id < (wanted.id << 26) + (1 << 23) ORDER BY id
 ) AS page;
 
--- pages: Pages by key, as one row, which the driver reads twice as fast: each one's key and size, and all their bytes.
-SELECT json_agg(json_build_array(id, length(data))), string_agg(data, '') FROM segment_pages WHERE id = ANY(:keys::bigint[]);
+-- pages: Pages by key.
+SELECT id, data FROM segment_pages WHERE id = ANY(:keys::bigint[]);

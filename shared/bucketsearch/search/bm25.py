@@ -33,6 +33,11 @@ class Clause(NamedTuple):
     boost: float
 
     @property
+    def shown(self) -> Leaf:
+        """What is highlighted for it: the word in this form, or its whole phrase or NEAR."""
+        return self.word if isinstance(self.leaf, Word) else self.leaf
+
+    @property
     def is_exact(self) -> bool:
         return self.word.form not in (Form.ANY, Form.VALUE)
 

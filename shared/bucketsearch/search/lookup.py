@@ -1,17 +1,16 @@
 """Finds the terms that a query's words stand for, and reads their postings."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
-
-import numpy as np
 
 from bucketsearch.analysis.folding import fold
 from bucketsearch.analysis.variants import MIN_MODIFIER, head_stems, query_forms
 from bucketsearch.index import terms
-from bucketsearch.index.arrays import Array, greatest, summed
-from bucketsearch.index.postings import PostingList, PostingsReader, Run, TermRange
+from bucketsearch.index.arrays import Array
+from bucketsearch.index.postings import Chosen, PostingsReader, Run, TermGroup, TermRange
 from bucketsearch.index.snapshot import SegmentSet
+from bucketsearch.index.sparse import Sparse, greatest, total
 from bucketsearch.index.terms import AFTER_LETTERS, AFTER_TAGS, REVERSED, VARIANT, WRITTEN, Tag
 from bucketsearch.model.fields import FIELDS
 from bucketsearch.model.languages import ALL_LANGUAGES
@@ -22,21 +21,29 @@ _PLAIN_FIELDS = {terms.TEXT, terms.LABEL, *_NAME_FIELDS, *(name for name, field 
 
 
 class Source(NamedTuple):
-    """Postings that count for a word."""
+    """Terms that count for a word."""
 
-    postings: PostingList
-    segments: SegmentSet
+    group: TermGroup
     field: str
     # The number of positions that each occurrence covers.
     span: int
     # Which of the word's forms they are. The occurrences of one form are distinct; those of two may be the same.
     form: int
-    # Marks the postings that count, where some are of documents in another language than the form's.
+    # Marks the rows in which they count, where some are in another language than the form's.
     counted: Array | None
 
-    def select(self, column: Array) -> Array:
-        """Returns the items that count, of a column with one for each posting."""
-        return column if self.counted is None else column[self.counted]
+    @property
+    def frequencies(self) -> Sparse:
+        """How often each row has the terms."""
+        rows, counts = self.group.frequencies
+        return Sparse(rows, counts if self.counted is None else counts * self.counted[rows])
+
+    def counting(self, chosen: Chosen) -> Chosen:
+        """Returns those of some of the group's postings that count."""
+        if self.counted is None:
+            return chosen
+        rows = self.group.segments.row_of_entry.take(chosen.entries)
+        return Chosen(chosen.postings, chosen.indexes[self.counted.take(rows)])
 
 
 class _Probe(NamedTuple):
@@ -53,13 +60,12 @@ class Lookup:
         self.reader = reader
         self._hidden_fields = set() if with_members else {terms.MEMBER}
         self._sources: dict[Word, list[Source]] = {}
-        self._frequencies: dict[tuple[int, ...], tuple[Array, Array]] = {}
 
     def __getitem__(self, word: Word) -> list[Source]:
         return self._sources[word]
 
     def load(self, words: Iterable[Word]) -> None:
-        """Reads the postings of those words that are not read yet. Words that share terms share their lists."""
+        """Reads the terms of those words that are not read yet. Terms that two words share are read once."""
         new = [word for word in dict.fromkeys(words) if word not in self._sources]
         probes = defaultdict(list)
         for word in new:
@@ -77,32 +83,31 @@ class Lookup:
                     accepts = probe.accepts
                     if runs := tuple(run for text, run in spelled if accepts is None or accepts(text)):
                         found[word, form, probe.languages, segments, tag] = runs
-        distinct = list(dict.fromkeys(found.values()))
-        lists = dict(zip(distinct, self.reader.postings(distinct), strict=True))
+        distinct = list(dict.fromkeys((segments, runs) for (_, _, _, segments, _), runs in found.items()))
+        groups = dict(zip(distinct, self.reader.groups(distinct), strict=True))
         for (word, form, languages, segments, tag), runs in found.items():
-            counted = None
-            if not all(languages & each for each in segments.language_sets):
-                counted = np.flatnonzero(segments.entries_in_languages(languages).take(lists[runs].entries))
-            self._sources[word].append(Source(lists[runs], segments, tag.field, tag.span, form, counted))
+            is_everywhere = all(languages & each for each in segments.language_sets)
+            counted = None if is_everywhere else segments.rows_in_languages(languages)
+            self._sources[word].append(Source(groups[segments, runs], tag.field, tag.span, form, counted))
 
-    def frequencies(self, word: Word, group_of_entry: Array | None, groups: int) -> tuple[Array, Array]:
-        """Returns the groups of passages that have a word, and how often. Without groups, each passage is its own."""
-        forms = defaultdict(list)
-        for source in self[word]:
-            if source.field == terms.TEXT:
-                forms[source.form].append(source)
-        parts = []
-        for sources in forms.values():
-            # A word's forms often share their postings with the word as it was typed.
-            key = id(group_of_entry), *(id(each) for source in sources for each in (source.postings, source.counted))
-            if key not in self._frequencies:
-                entries = np.concatenate([source.select(source.postings.entries) for source in sources])
-                counts = np.concatenate([source.select(source.postings.counts) for source in sources])
-                keys = entries if group_of_entry is None else group_of_entry.take(entries)
-                self._frequencies[key] = summed(keys, counts, groups)
-            parts.append(self._frequencies[key])
-        self.reader.check_time()
-        return greatest(parts, groups)
+    def postings(
+        self, words: Iterable[Word], entries: Mapping[SegmentSet, Array], only_field: str | None
+    ) -> list[tuple[Word, Source, Chosen]]:
+        """Returns some words' postings of the marked entries."""
+        sources = [(word, source) for word in words for source in self[word] if only_field in (None, source.field)]
+        groups = list(dict.fromkeys(source.group for _, source in sources))
+        of_group = dict(zip(groups, self.reader.postings(groups, entries), strict=True))
+        found = [
+            (word, source, source.counting(chosen)) for word, source in sources for chosen in of_group[source.group]
+        ]
+        return [(word, source, chosen) for word, source, chosen in found if len(chosen.indexes)]
+
+    def in_passages(self, words: Iterable[Word], entries: Array) -> dict[Word, Sparse]:
+        """Returns how often each of the marked passages has each word."""
+        parts: dict[Word, list[tuple[Source, Sparse]]] = {word: [] for word in words}
+        for word, source, chosen in self.postings(parts, {self.reader.snapshot.documents: entries}, terms.TEXT):
+            parts[word].append((source, Sparse(chosen.entries, chosen.counts)))
+        return {word: word_frequencies(each, len(entries)) for word, each in parts.items()}
 
     def _runs(self, ranges: list[TermRange]) -> dict[tuple[int, SegmentSet, Tag], list[tuple[str, Run]]]:
         """Returns the words and runs of the terms in some ranges: by range, segments, and tag."""
@@ -111,6 +116,14 @@ class Lookup:
             word, tag = terms.split(spelling)
             runs[index, segments, tag].append((word, run))
         return runs
+
+
+def word_frequencies(parts: Iterable[tuple[Source, Sparse]], size: int) -> Sparse:
+    """Returns a word's frequencies from those of its sources: the highest that any one of its forms has."""
+    forms = defaultdict(list)
+    for source, frequencies in parts:
+        forms[source.form].append(frequencies)
+    return greatest([total(each, size) for each in forms.values()], size)
 
 
 def _fields(word: Word) -> set[str]:

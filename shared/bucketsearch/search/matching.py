@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bucketsearch.index import terms
-from bucketsearch.index.arrays import Array, distinct, greatest, is_in, mask_of, run_starts
+from bucketsearch.index.arrays import Array, distinct, mask_of, run_starts
+from bucketsearch.index.sparse import Sparse, greatest
 from bucketsearch.search import bm25
 from bucketsearch.search.bm25 import Clause, Statistics
-from bucketsearch.search.lookup import Lookup, Source
+from bucketsearch.search.lookup import Lookup, Source, word_frequencies
 from bucketsearch.search.spans import find_spans
 from bucketsearch.search.tree import AllOf, AnyOf, Near, Node, Not, Phrase, Word, walk, words_of
 from bucketsearch.search.units import Units
@@ -25,12 +26,10 @@ POSITIONS_A_CHECK = 4_000_000
 
 
 class Occurrences(NamedTuple):
-    """The units that have a word in their text, and how often; and those that have it in a field, with its factor."""
+    """How often each unit has a word in its text, and what the word is worth in the best of its other fields."""
 
-    text_units: Array
-    frequencies: Array
-    field_units: Array
-    factors: Array
+    frequencies: Sparse
+    factors: Sparse
 
 
 class Matcher:
@@ -66,9 +65,9 @@ class Matcher:
 
     def having(self, word: Word) -> Array:
         """Marks the units that have a word."""
-        occurrences = self.occurrences(word)
-        mask = mask_of(occurrences.text_units, self.units.count)
-        mask[occurrences.field_units] = True
+        frequencies, factors = self.occurrences(word)
+        mask = frequencies.mask(self.units.count)
+        mask[factors.keys] |= factors.values > 0
         return mask
 
     def is_unchecked(self, node: Node, units: Array) -> Array:
@@ -78,29 +77,45 @@ class Matcher:
 
     def positions_to_check(self, node: Node, units: Array) -> Array:
         """Returns the number of positions that checking each of some units would read."""
-        counts = np.zeros(self.units.count)
-        for word in {word for leaf in _positional_leaves(node) for word in words_of(leaf)}:
-            np.add.at(counts, self.occurrences(word).text_units, self.occurrences(word).frequencies)
-        return counts.take(units)
+        counts = np.zeros(len(units))
+        for word in words_of(AllOf(tuple(_positional_leaves(node)))):
+            counts += self.occurrences(word).frequencies.at(units)
+        return counts
 
-    def check(self, node: Node, units: Array, positions: Array) -> None:
-        """Settles the query's phrases and NEARs for some units, given the number of positions of each."""
+    def check(self, node: Node, units: Array) -> None:
+        """Settles the query's phrases and NEARs for some units."""
+        for leaf in _positional_leaves(node):
+            candidates = units[self._candidates[leaf].take(units)]
+            self._candidates[leaf][candidates] = False
+            # The pairs of an unspaced script overlap, and NEAR's sides may not.
+            if isinstance(leaf, Phrase) and len(leaf.words) > 2 and not any(word.characters for word in leaf.words):
+                candidates = self._with_span(self._rarest_pair(leaf), candidates)
+            self._confirmed[leaf][self._with_span(leaf, candidates)] = True
+
+    def _with_span(self, leaf: Phrase | Near, units: Array) -> Array:
+        """Returns those of some units in which a phrase or NEAR matches."""
         objects, documents = self.units.snapshot.objects, self.units.snapshot.documents
-        for batch in np.split(units, run_starts(positions.cumsum() // POSITIONS_A_CHECK)[1:]):
-            for leaf in _positional_leaves(node):
-                chosen = batch[self._candidates[leaf].take(batch)]
-                entries = {
-                    objects: mask_of(self.units.object[chosen], objects.entry_count),
-                    documents: mask_of(self.units.entries_of(chosen), documents.entry_count),
-                }
-                for (segments, _), [spans] in find_spans(self.lookup, [leaf], entries).items():
-                    rows = spans.starts >> 32
-                    if segments is objects:
-                        found = mask_of(rows, objects.row_count).take(self.units.object[chosen])
-                    else:
-                        found = self.units.with_documents(rows).take(chosen)
-                    self._confirmed[leaf][chosen[found]] = True
-                self._candidates[leaf][chosen] = False
+        batches = np.split(units, run_starts(self.positions_to_check(leaf, units).cumsum() // POSITIONS_A_CHECK)[1:])
+        found = [units[:0]]
+        for batch in filter(len, batches):
+            entries = {
+                objects: mask_of(self.units.object[batch], objects.entry_count),
+                documents: mask_of(self.units.entries_of(batch), documents.entry_count),
+            }
+            for (segments, _), [spans] in find_spans(self.lookup, [leaf], entries).items():
+                rows = spans.starts >> 32
+                if segments is objects:
+                    found.append(batch[mask_of(rows, objects.row_count).take(self.units.object[batch])])
+                else:
+                    found.append(batch[self.units.with_documents(rows).take(batch)])
+        return distinct(np.concatenate(found))
+
+    def _rarest_pair(self, phrase: Phrase) -> Near:
+        """Returns a NEAR that matches wherever a phrase does. It rules out most candidates with few positions read."""
+        counts = [self.occurrences(word).frequencies.values.sum() for word in phrase.words]
+        first, second = sorted(np.argsort(counts, kind="stable")[:2])
+        longest = max((source.span for word in phrase.words for source in self.lookup[word]), default=1)
+        return Near(phrase.words[first], phrase.words[second], int(second - first - 1) * longest)
 
     def scores(self, clauses: Sequence[Clause], statistics: Statistics, exact_first: bool) -> Array:
         """Returns every unit's score. With `exact_first`, a word as it was typed outweighs all looser matches."""
@@ -119,32 +134,33 @@ class Matcher:
 
     def _add_word(self, sums: Array, word: Word, weight: float, bonus: float, average_length: int) -> None:
         """Adds a word's worth to the units that have it, and the bonus once."""
-        text_units, frequencies, field_units, factors = self.occurrences(word)
-        saturation = bm25.saturation(frequencies, self.units.length.take(text_units), average_length)
-        np.add.at(sums, text_units, weight * saturation + bonus)
-        np.add.at(sums, field_units, weight * factors + bonus * ~is_in(field_units, text_units))
+        (in_text, frequencies), (in_fields, factors) = self.occurrences(word)
+        sums[in_text] += weight * bm25.saturation(frequencies, self.units.length[in_text], average_length)
+        sums[in_fields] += weight * factors
+        if bonus:
+            sums += self.having(word) * bonus
 
     def occurrences(self, word: Word) -> Occurrences:
         if word not in self._occurrences:
-            in_text = self.lookup.frequencies(word, self.units.body_of_entry, self.units.body_count)
-            in_fields = [self._factors(source) for source in self.lookup[word] if source.field != terms.TEXT]
-            self._occurrences[word] = Occurrences(
-                *self.units.of_bodies(*in_text), *greatest(in_fields, self.units.count)
-            )
+            units, sources = self.units, self.lookup[word]
+            in_text = [(each, units.summed_by_body(each.frequencies)) for each in sources if each.field == terms.TEXT]
+            in_fields = [self._factors(each) for each in sources if each.field != terms.TEXT]
+            frequencies = units.of_bodies(word_frequencies(in_text, units.body_count))
+            self._occurrences[word] = Occurrences(frequencies, greatest(in_fields, units.count))
+            self.lookup.reader.check_time()
         return self._occurrences[word]
 
-    def _factors(self, source: Source) -> tuple[Array, Array]:
-        """Returns the units that have a word in one field, and what it is worth there."""
-        entries, objects = source.select(source.postings.entries), self.units.snapshot.objects
-        if source.segments is objects:
-            units = self.units.with_objects(entries)
+    def _factors(self, source: Source) -> Sparse:
+        """Returns what a word is worth to the units that have it in one field."""
+        objects = self.units.snapshot.objects
+        if source.group.segments is objects:
+            units = self.units.with_objects(source.frequencies.listed()[0])
         else:
-            bodies = distinct(self.units.body_of_entry.take(entries))
-            units, _ = self.units.of_bodies(bodies, bodies)
-        factors = np.full(len(units), bm25.FIELD_FACTORS.get(source.field, bm25.LABEL_FACTOR))
+            units, _ = self.units.of_bodies(self.units.summed_by_body(source.frequencies)).listed()
+        factors = np.full(len(units), bm25.FIELD_FACTORS.get(source.field, bm25.LABEL_FACTOR), np.float32)
         if source.field == terms.FILE_NAME:
             factors += bm25.SHORT_NAME_FACTOR / objects.column("name_length").take(self.units.object[units])
-        return units, factors
+        return Sparse(units, factors)
 
     def _having_words(self, node: Node) -> Array:
         """Marks the units that have the words that a phrase or NEAR needs, wherever they stand."""

@@ -39,12 +39,17 @@ class PassageScores:
         self._is_allowed = is_allowed
         paragraphs = _visible_paragraphs(searcher.units, searcher.scope.grants)
 
+        words = dict.fromkeys(clause.word for clause in plan.clauses)
+        found = searcher.lookup.in_passages(words, np.ones(documents.entry_count, bool))
+        # The entries that have each word in their text, and how often.
+        self._word_counts = {word: counts.listed() for word, counts in found.items()}
+
         self.weights: dict[Leaf, float] = defaultdict(float)
         self._counts: dict[Leaf, tuple[Array, Array]] = {}
         for clause in plan.clauses:
-            entries, counts = self._word_counts(clause.word)
-            having = int(np.minimum(counts, paragraphs.of_entry.take(entries)).sum())
-            leaf = clause.word if isinstance(clause.leaf, Word) else clause.leaf
+            entries, counts = self._word_counts[clause.word]
+            having = int(np.minimum(counts, paragraphs.of_entry.take(entries)).sum(dtype=float))
+            leaf = clause.shown
             self.weights[leaf] += clause.boost * bm25.rarity(having, paragraphs.total)
             if leaf not in self._counts:
                 self._counts[leaf] = (entries, counts) if isinstance(leaf, Word) else self._phrase_counts(leaf)
@@ -67,19 +72,15 @@ class PassageScores:
             mask |= (signatures[entries] == signature) & (abs(lengths[entries] - length) <= 2 + length // 20)
         return mask
 
-    def _word_counts(self, word: Word) -> tuple[Array, Array]:
-        """Returns the entries that have a word in their text, and how often."""
-        return self._searcher.lookup.frequencies(word, None, self._documents.entry_count)
-
     def _phrase_counts(self, leaf: Leaf) -> tuple[Array, Array]:
         """Returns the entries in which a phrase or NEAR starts, and how often."""
-        documents, objects = self._documents, self._searcher.units.snapshot.objects
+        documents = self._documents
         promise = np.zeros(documents.entry_count)
         for word in words_of(leaf):
-            entries, counts = self._word_counts(word)
+            entries, counts = self._word_counts[word]
             promise[entries] += 1 - 0.01 / counts
         candidates = best_of(np.flatnonzero(promise * self._is_allowed), promise, PHRASE_CANDIDATES)
-        masks = {documents: mask_of(candidates, documents.entry_count), objects: np.zeros(objects.entry_count, bool)}
+        masks = {documents: mask_of(candidates, documents.entry_count)}
         found = find_spans(self._searcher.lookup, [leaf], masks, terms.TEXT).get((documents, terms.TEXT))
         starts = found[0].starts if found else np.empty(0, np.int64)
         return np.unique(np.searchsorted(documents.entry_places, starts, "right") - 1, return_counts=True)

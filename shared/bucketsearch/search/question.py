@@ -19,6 +19,6 @@ def passing(searcher: Searcher, filters: Node) -> Array:
     matcher = searcher.matcher
     units = np.flatnonzero(matcher.matches(filters) & searcher.allowed)
     if len(unchecked := units[matcher.is_unchecked(filters, units)]):
-        matcher.check(filters, unchecked, matcher.positions_to_check(filters, unchecked))
+        matcher.check(filters, unchecked)
     mask: Array = matcher.matches(filters) & searcher.allowed
     return mask

@@ -109,8 +109,8 @@ class Retriever:
 
     def _read(self, entries: Array) -> list[_Paragraph]:
         """Returns those paragraphs of some entries that words or meaning find."""
-        documents, objects = self._documents, self._units.snapshot.objects
-        masks = {documents: mask_of(entries, documents.entry_count), objects: np.zeros(objects.entry_count, bool)}
+        documents = self._documents
+        masks = {documents: mask_of(entries, documents.entry_count)}
         found = find_spans(self._searcher.lookup, list(self._words.weights), masks, terms.TEXT)
         spans = found.get((documents, terms.TEXT), [])
         self._marks += spans

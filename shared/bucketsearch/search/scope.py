@@ -97,6 +97,6 @@ def visible_units(units: Units, grants: tuple[Address, ...] | None) -> Visible:
         granted = [snapshot.objects_under(bucket, prefix) for bucket, prefix in grants]
         mask = units.of_objects(reduce(np.logical_or, granted, np.zeros(snapshot.objects.row_count + 1, bool))) & mask
     lengths = units.length[mask]
-    average = lengths.sum() / max(np.count_nonzero(lengths), 1)
+    average = lengths.sum(dtype=float) / max(np.count_nonzero(lengths), 1)
     languages = np.bitwise_or.reduce(snapshot.objects.column("languages").take(units.object[mask]), initial=0)
     return Visible(mask, len(lengths), max(round(average), 1), int(languages))

@@ -28,6 +28,8 @@ from bucketsearch.settings import Settings
 
 # A phrase is checked in every candidate if that reads no more positions than this, so its total is exact.
 POSITIONS_FOR_EXACT_TOTAL = 1_000_000
+# Otherwise this many of the best are checked, and four times as many in each further round.
+FIRST_CANDIDATES = 250
 
 _Count = Annotated[int, Meta(ge=0, le=2**40)]
 _Rank = Annotated[int, Meta(ge=-(2**62), le=2**62)]
@@ -119,17 +121,15 @@ class Searcher:
             plan = plan._replace(statistics=statistics)
         # Among many optional words, which of them a file has matters more than their forms.
         exact_first = not plan.any_word or len({clause.leaf for clause in plan.clauses}) == 1
-        batch, has_checked = self._settings.candidate_limit, False
+        batch, has_checked = min(FIRST_CANDIDATES, self._settings.candidate_limit), False
         scale = 0.0
         while True:
             is_match = self.matcher.matches(plan.tree) & self.allowed
             matches = np.flatnonzero(is_match | plan.meaning.is_close if plan.meaning else is_match)
             is_unchecked = self.matcher.is_unchecked(plan.tree, matches)
-            if is_unchecked.any():
-                positions = self.matcher.positions_to_check(plan.tree, matches[is_unchecked])
-                if not has_checked and (len(positions) <= batch or positions.sum() <= POSITIONS_FOR_EXACT_TOTAL):
-                    self.matcher.check(plan.tree, matches[is_unchecked], positions)
-                    continue
+            if not has_checked and is_unchecked.any() and self._is_cheap_to_check(plan.tree, matches[is_unchecked]):
+                self.matcher.check(plan.tree, matches[is_unchecked])
+                continue
             scores = self.matcher.scores(plan.clauses, plan.statistics, exact_first)
             if plan.meaning:
                 # Fixed in the first round, so that every page has the same.
@@ -143,12 +143,15 @@ class Searcher:
                 page = ranking.where(~is_unchecked).page(limit + 1, after, collapse)
                 if len(page) > limit and page[-1] < unchecked.page(1, None, collapse=False)[0]:
                     return Results(plan, page, scores, matches[~is_unchecked], is_exact=False)
-            best = unchecked.best(batch)
-            self.matcher.check(plan.tree, unchecked.matches[best], positions[best])
+            self.matcher.check(plan.tree, unchecked.matches[unchecked.best(batch)])
             batch, has_checked = batch * 4, True
 
     def cursor_after(self, place: Place, plan: Plan, sort: str, collapse: bool) -> str:
         return make_cursor(Cursor(self._fingerprint(plan, sort, collapse), plan.any_word, place, plan.statistics))
+
+    def _is_cheap_to_check(self, tree: Node, candidates: Array) -> bool:
+        is_few = len(candidates) <= self._settings.candidate_limit
+        return is_few or self.matcher.positions_to_check(tree, candidates).sum() <= POSITIONS_FOR_EXACT_TOTAL
 
     def _fingerprint(self, plan: Plan, sort: str, collapse: bool) -> int:
         return fingerprint(plan.tree, self.scope, self.units.per_document, sort, collapse)

@@ -47,7 +47,7 @@ class Snippets:
         self._documents = self._units.snapshot.documents
         weights: dict[Leaf, float] = defaultdict(float)
         for clause, weight in zip(plan.clauses, plan.statistics.weights(plan.clauses), strict=True):
-            weights[clause.word if isinstance(clause.leaf, Word) else clause.leaf] += weight
+            weights[clause.shown] += weight
         self._leaves, self._weights = list(weights), np.array(list(weights.values()))
 
         self._entries = self._units.entries_of(np.array(hits, np.intp))
@@ -56,7 +56,18 @@ class Snippets:
         # Where the entries of each body start among `_entries`.
         self._firsts = run_starts(bodies)
         self._bodies: list[int] = bodies[self._firsts].tolist()
-        self._spans, self._body_weights = self._find(hits)
+        self._sizes = np.diff(self._firsts, append=len(self._entries))
+
+        counts = self._counts()
+        # Of each leaf in each body.
+        repeats = np.add.reduceat(counts, self._firsts, axis=1) if self._bodies else counts
+        self._body_weights = self._weights[:, None] / (1 + REPEAT_DISCOUNT * np.log2(np.maximum(repeats, 1)))
+        objects = self._units.snapshot.objects
+        masks = {
+            objects: mask_of(self._units.object[list(hits)], objects.entry_count),
+            self._documents: mask_of(self._best_entries(counts), self._documents.entry_count),
+        }
+        self._spans = find_spans(self._lookup, self._leaves, masks)
 
     def of_texts(self, database: Database) -> dict[int, list[Excerpt]]:
         """Returns the snippets of each body's text, best first."""
@@ -104,48 +115,30 @@ class Snippets:
         starts, ends = spans.where(spans.starts >> 32 == row)
         return list(zip((starts % 2**32).tolist(), (ends % 2**32).tolist(), strict=True))
 
-    def _find(self, hits: Sequence[int]) -> tuple[dict[Field, list[Spans]], Array]:
-        """Returns the leaves' spans in the hits' fields and best passages, and each leaf's weight in each body."""
-        objects, documents = self._units.snapshot.objects, self._documents
-        masks = {
-            objects: mask_of(self._units.object[list(hits)], objects.entry_count),
-            documents: mask_of(self._entries, documents.entry_count),
+    def _counts(self) -> Array:
+        """Returns how often each of the hits' entries has each leaf, with a row for each leaf."""
+        documents, entries = self._documents, self._entries
+        mask = mask_of(entries, documents.entry_count)
+        words = [leaf for leaf in self._leaves if isinstance(leaf, Word)]
+        counts: dict[Leaf, Array] = {
+            word: found.at(entries) for word, found in self._lookup.in_passages(words, mask).items()
         }
-        positional: list[Leaf] = [leaf for leaf in self._leaves if not isinstance(leaf, Word)]
-        in_text = find_spans(self._lookup, positional, masks, terms.TEXT).get((documents, terms.TEXT), [])
-        phrase_spans = dict(zip(positional, in_text, strict=False))
+        others: list[Leaf] = [leaf for leaf in self._leaves if not isinstance(leaf, Word)]
+        in_text = find_spans(self._lookup, others, {documents: mask}, terms.TEXT).get((documents, terms.TEXT), [])
+        for leaf, spans in zip(others, in_text, strict=False):
+            counts[leaf] = np.bincount(self._entry_at(spans.starts), minlength=len(entries))
+        return np.array([counts.get(leaf, np.zeros(len(entries))) for leaf in self._leaves], float)
 
-        sizes = np.diff(self._firsts, append=len(self._entries))
-        worth, body_weights = np.zeros(len(self._entries)), np.zeros((len(self._leaves), len(sizes)))
-        for index, leaf in enumerate(self._leaves if len(sizes) else ()):
-            counts = self._counts(leaf, masks[documents], phrase_spans)
-            doublings = np.log2(np.maximum(np.add.reduceat(counts, self._firsts), 1))
-            body_weights[index] = self._weights[index] / (1 + REPEAT_DISCOUNT * doublings)
-            worth += np.repeat(body_weights[index], sizes) * (counts > 0)
-        order = np.lexsort((-worth, np.repeat(self._firsts, sizes)))
-        is_best = np.arange(len(order)) - np.repeat(self._firsts, sizes) < PASSAGES_A_HIT
-        best = self._entries[order[is_best & (worth[order] > 0)]]
-        # A document's fields are in its first entry, and a phrase may end in the next passage.
-        chosen = [best, self._entries[self._firsts], np.minimum(best + 1, documents.entry_count - 1)]
-        masks[documents] = (
-            mask_of(np.concatenate(chosen[: 3 if positional else 2]), documents.entry_count) & masks[documents]
-        )
-        return find_spans(self._lookup, self._leaves, masks), body_weights
-
-    def _counts(self, leaf: Leaf, is_chosen: Array, phrase_spans: Mapping[Leaf, Spans]) -> Array:
-        """Returns how often each of the hits' entries has a leaf."""
-        counts = np.zeros(len(self._entries))
-        if leaf in phrase_spans:
-            counts += np.bincount(self._entry_at(phrase_spans[leaf].starts), minlength=len(counts))
-        for source in self._lookup[leaf] if isinstance(leaf, Word) else ():
-            if source.field == terms.TEXT:
-                entries = source.select(source.postings.entries)
-                found = np.flatnonzero(is_chosen.take(entries))
-                times = source.select(source.postings.counts)[found]
-                counts = np.maximum(
-                    counts, np.bincount(np.searchsorted(self._entries, entries[found]), times, len(counts))
-                )
-        return counts
+    def _best_entries(self, counts: Array) -> Array:
+        """Returns the entries whose positions are read: each body's most promising, and the one with its fields."""
+        worth = (np.repeat(self._body_weights, self._sizes, axis=1) * (counts > 0)).sum(axis=0)
+        first_of_body = np.repeat(self._firsts, self._sizes)
+        order = np.lexsort((-worth, first_of_body))
+        best = order[(np.arange(len(order)) - first_of_body < PASSAGES_A_HIT) & (worth[order] > 0)]
+        if not all(isinstance(leaf, Word) for leaf in self._leaves):
+            # A phrase may end in the next passage.
+            best = np.append(best, np.minimum(best + 1, len(order) - 1))
+        return self._entries.take(np.append(best, self._firsts))
 
     def _entry_at(self, places: Array) -> Array:
         """Returns the index in `_entries` of the passage that holds each place."""

@@ -31,20 +31,14 @@ def find_spans(
     lookup: Lookup, leaves: Sequence[Leaf], entries: Mapping[SegmentSet, Array], only_field: str | None = None
 ) -> dict[Field, list[Spans]]:
     """Returns the spans of each leaf in each field that has any of their words, within the marked entries."""
-    chosen = []
-    for word in dict.fromkeys(word for leaf in leaves for word in words_of(leaf)):
-        for source in lookup[word]:
-            if only_field in (None, source.field):
-                postings = np.flatnonzero(entries[source.segments].take(source.select(source.postings.entries)))
-                if len(postings):
-                    chosen.append((word, source, postings if source.counted is None else source.counted[postings]))
-    positions = lookup.reader.positions([(source.postings, postings) for _, source, postings in chosen])
+    found = lookup.postings(dict.fromkeys(word for leaf in leaves for word in words_of(leaf)), entries, only_field)
+    positions = lookup.reader.positions([chosen for _, _, chosen in found])
 
     fields: dict[Field, dict[Word, _Occurrences]] = defaultdict(lambda: defaultdict(dict))
-    for (word, source, postings), offsets in zip(chosen, positions, strict=True):
-        entry_places = source.segments.entry_places[source.postings.entries[postings]]
-        places = np.repeat(entry_places, source.postings.counts[postings]) + offsets
-        occurrences = fields[source.segments, source.field][word]
+    for (word, source, chosen), offsets in zip(found, positions, strict=True):
+        segments = source.group.segments
+        places = np.repeat(segments.entry_places.take(chosen.entries), chosen.counts) + offsets
+        occurrences = fields[segments, source.field][word]
         if source.span in occurrences:
             places = np.concatenate([occurrences[source.span], places])
         occurrences[source.span] = np.sort(places, kind="stable")

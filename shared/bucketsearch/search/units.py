@@ -15,6 +15,7 @@ from bucketsearch.index.documents import NO_DATE
 from bucketsearch.index.objects import NO_SIZE
 from bucketsearch.index.segment import Segment
 from bucketsearch.index.snapshot import Categories, Snapshot, cached_for_snapshot, rows_under
+from bucketsearch.index.sparse import Sparse, total
 
 NONE = -1
 _AFTER_SLASH = chr(ord("/") + 1)
@@ -50,13 +51,22 @@ class Units:
         """Returns each unit's item of a column of the object rows."""
         return column.take(self.object)
 
-    def of_bodies(self, bodies: Array, values: Array) -> tuple[Array, Array]:
-        """Spreads positive values of some bodies over the units that have them."""
-        if not len(self._further_bodies) or not len(bodies):
-            return bodies, values
+    def summed_by_body(self, of_documents: Sparse) -> Sparse:
+        """Adds up the values of each body's document rows."""
+        if self.body_count == self.snapshot.documents.row_count:
+            return of_documents
+        return total([Sparse(self._body_of_document[of_documents.keys], of_documents.values)], self.body_count)
+
+    def of_bodies(self, of_bodies: Sparse) -> Sparse:
+        """Spreads the values of bodies over the units that have them."""
+        if not len(self._further_bodies):
+            return of_bodies
+        bodies, values = of_bodies
+        if isinstance(bodies, slice):
+            return Sparse(bodies, np.append(values, np.float32(0)).take(self.body))
         further = np.flatnonzero(mask_of(bodies, self.body_count + 1).take(self._further_bodies))
-        copied = values[np.searchsorted(bodies, self._further_bodies[further])]
-        return np.concatenate([bodies, self.body_count + further]), np.concatenate([values, copied])
+        copied = of_bodies.at(self._further_bodies[further])
+        return Sparse(np.concatenate([bodies, self.body_count + further]), np.concatenate([values, copied]))
 
     def with_objects(self, objects: Array) -> Array:
         """Returns the units of some object rows."""
@@ -95,7 +105,7 @@ class Units:
     def length(self) -> Array:
         """The number of positions in each unit's text."""
         lengths = self.snapshot.documents.column("length")[:-1]
-        return np.bincount(self._body_of_document, lengths, self.body_count + 1).take(self.body)
+        return np.bincount(self._body_of_document, lengths, self.body_count + 1).astype(np.float32).take(self.body)
 
     @cached_property
     def modified(self) -> Array:
