@@ -74,7 +74,7 @@ export class FindBar {
   async #showWithoutMatch(at, next) {
     const { total } = this.#matches;
     this.#current = (next?.index ?? total) - 0.5;
-    this.#counter.textContent = total ? `${number(total)} ${total > 1 ? "matches" : "match"}` : q && "No matches";
+    this.#counter.textContent = total ? `${number(total)} ${total > 1 ? "matches" : "match"}` : this.#query && "No matches";
     this.#where.textContent = this.#where.title = this.#matches.notice;
     this.onMatch();
     announce([this.name, this.#counter.textContent, this.#matches.notice].filter(Boolean).join(". "));
