@@ -60,6 +60,17 @@ def test_a_waking_database_is_waited_for(page):
     expect(page.get_by_text("The database is waking up")).to_be_hidden()
 
 
+def test_what_went_wrong_with_the_passages_is_shown_and_the_hits_stay(page):
+    rewriting(page, "retrieve", lambda reply: reply["notices"].append({"code": "a", "message": "Some lack vectors"}))
+    visit(page, q="rent in March?")
+    expect(page.get_by_text("Some lack vectors")).to_be_visible()
+    error = {"error": {"code": "too_slow", "message": "it took too long"}}
+    page.route("**/retrieve?*", lambda route: route.fulfill(status=422, json=error))
+    page.reload()
+    expect(page.get_by_text("The best passages are not shown: it took too long")).to_be_visible()
+    expect(rows(page)).to_have_text(["lease.pdf"])
+
+
 def test_pending_work_is_shown_until_it_is_done(page):
     rewriting(page, "search", lambda reply: reply["coverage"]["by_status"].update(pending=150))
     rewriting(page, "file", lambda row: row.update(status="pending"))

@@ -31,9 +31,15 @@ export function fetchHits(state, { q, match }, { cursor, limit }, signal) {
   return get("search", { q: withFilters(state, q), match, type, prefix, sort, ...shape, cursor, limit }, signal);
 }
 
-export function fetchPassages(state, signal) {
+/** Returns `{passages, notices}`. A question that is refused or too slow gives a notice, so that the hits still show. */
+export async function fetchPassages(state, signal) {
   const { q, type, prefix } = state;
-  return get("retrieve", { q: withFilters(state, q), type, prefix, limit: PASSAGES_SHOWN }, signal);
+  try {
+    return await get("retrieve", { q: withFilters(state, q), type, prefix, limit: PASSAGES_SHOWN }, signal);
+  } catch (error) {
+    if (![400, 422].includes(error.status)) throw error;
+    return { passages: [], notices: [{ message: `The best passages are not shown: ${error.message}` }] };
+  }
 }
 
 /** The API's corrected query, without the filters that the page put before the reader's own words. */

@@ -20,6 +20,7 @@ const SORTS = {
   oldest: "First changed",
   largest: "Largest",
 };
+const NO_PASSAGES = { passages: [], notices: [] };
 
 /** Returns the function that brings the view up to date. `count` is how many hits to start with. */
 export function resultsView(pane, state, signal, count) {
@@ -29,17 +30,17 @@ export function resultsView(pane, state, signal, count) {
   let latest;
   const saveButton = actionButton("csv", () => saveAsCsv(state, latest), icon("download"), "Save as CSV");
 
-  /** Asks again only when the hits have changed, since ranking by meaning is not cheap. */
+  /** Returns `{passages, notices}`. It asks again only when the hits have changed, since ranking by meaning is not cheap. */
   async function bestPassages({ hits, matched, total }) {
-    if (!total || state.sort || !(matched === "question" || isQuestion(state.q ?? ""))) return [];
+    if (!total || state.sort || !(matched === "question" || isQuestion(state.q ?? ""))) return NO_PASSAGES;
     const version = JSON.stringify([total, hits.slice(0, 10).map((hit) => [hit.key, hit.etag, hit.extracted_at])]);
     if (version !== best.version) best = { version, ...(await fetchPassages(state, signal)) };
-    return best.passages;
+    return best;
   }
 
   return async function update() {
     const { reply, search, unfinished } = await runSearch(state, list.firstLimit, signal);
-    const passages = await bestPassages(reply);
+    const { passages, notices } = await bestPassages(reply);
     if (!part("results")) fill(pane, skeleton());
     const isClosest = reply.matched === "question" && reply.total > 0;
     const opening = { find: unfinished && withoutFilters(search.q), matched: isClosest ? "question" : null };
@@ -59,7 +60,7 @@ export function resultsView(pane, state, signal, count) {
     saveButton.hidden = !reply.total;
     refill(part("coverage"), coverageLine(reply.coverage));
     showFacets(part("facets"), reply.facets, state);
-    refill(part("hints"), hints(reply, state, isClosest));
+    refill(part("hints"), hints(reply, state, isClosest, notices));
     refill(part("passages"), passageList(passages));
     refill(part("nothing"), !reply.total && nothingFound(state));
     if (pane.ariaBusy) announce(found);
@@ -82,12 +83,13 @@ function skeleton() {
   );
 }
 
-function hints(reply, state, isClosest) {
+function hints(reply, state, isClosest, passageNotices) {
   const q = suggestionOf(reply, state);
+  const messages = new Set([...reply.notices, ...passageNotices].map(({ message }) => message));
   return [
     q && element("p.suggestion", {}, "Did you mean ", element("a", { href: listLink({ q }) }, q), "?"),
     isClosest && note("No document has all of these words. These come closest."),
-    reply.notices.map(({ message }) => note(message)),
+    [...messages].map(note),
   ];
 }
 
