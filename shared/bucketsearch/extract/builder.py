@@ -195,9 +195,9 @@ class DocumentBuilder:
             if value.year in PLAUSIBLE_YEARS:
                 self.fields[name] = format_date(value)
         elif isinstance(value, list):
-            if items := list(filter(None, map(_field_line, value[:MAX_FIELD_ITEMS]))):
+            if items := list(filter(None, map(field_line, value[:MAX_FIELD_ITEMS]))):
                 self.fields[name] = items
-        elif line := _field_line(value or ""):
+        elif line := field_line(value or ""):
             self.fields[name] = line
 
     def embed(self, name: str, data: bytes, content_type: str | None = None, **location: Unpack[Location]) -> None:
@@ -260,6 +260,11 @@ class DocumentBuilder:
             self.findings.warnings.append(FileWarning(code=str(code), location=self.origin | location))
             self.findings.warning_codes.add(code)
 
+    def warn_about_member(self, name: str, code: str) -> None:
+        """Warns that a file inside this one could not be handed to its reader."""
+        self.warn(code, member=self.path_of(name))
+        self.findings.truncated |= code in BUDGET_REASONS
+
     def record_fault(self, reason: Reason) -> None:
         """Warns that this file, or the rest of it, was not read. With no text anywhere, the outermost file fails."""
         self.warn(reason)
@@ -314,5 +319,6 @@ def _member_name(name: str) -> str:
     return normalise(name[:MAX_NAME_CHARACTERS]) or "unnamed"
 
 
-def _field_line(text: str) -> str:
+def field_line(text: str) -> str:
+    """Returns a field's value or a title as one line, cut to the length that is stored."""
     return " ".join(normalise(text[:MAX_FIELD_CHARACTERS]).split())

@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 
-from bucketsearch.analysis.normalise import normalise
 from bucketsearch.extract.builder import (
     BUDGET_REASONS,
     DocumentBuilder,
@@ -17,6 +16,7 @@ from bucketsearch.extract.builder import (
     Unreadable,
     UnsupportedCompression,
     Unwrapped,
+    field_line,
 )
 from bucketsearch.extract.detect.containers import detect
 from bucketsearch.extract.detect.hint import HEAD_BYTES, Hint, hint_for
@@ -29,7 +29,6 @@ from bucketsearch.settings import Limits
 
 ReadFunction = Callable[[bytes, DocumentBuilder], Unwrapped | None]
 
-MAX_TITLE_CHARACTERS = 1_000
 # No further member is started after this share of `extract_timeout`, so that those already read are not lost.
 _SHARE_OF_TIMEOUT = 0.8
 # Names of containers, which nobody uses as an extension.
@@ -215,7 +214,7 @@ class Extraction:
             result.media_type = FORMATS[type_].media_type
             result.type = _extension(type_)
             if (reader := READER_OF.get(type_)) and reader.id in findings.provenance:
-                result.method = f"{reader.id}/{reader.version}"
+                result.method = reader.method
         if status == Status.FAILED:
             if not result.method:
                 # The fault was found in detection, which a release with more formats may judge otherwise.
@@ -231,7 +230,7 @@ class Extraction:
         elif is_scan_left_out:
             document.truncate("ocr_max_pages")
         result.truncated = findings.truncated
-        result.title = " ".join(normalise((document.title or "")[:MAX_TITLE_CHARACTERS]).split()) or None
+        result.title = field_line(document.title or "") or None
         result.pages = document.pages
         result.pages_with_text = document.pages_with_text
         return result

@@ -25,6 +25,11 @@ class Reader:
         self.module = module
         self.formats = formats
 
+    @property
+    def method(self) -> str:
+        """The value of `ExtractionResult.method`, such as `pdf/3`."""
+        return f"{self.id}/{self.version}"
+
 
 OCR_ENGINE_VERSION = 2
 # Raise it when a format gains a reader or is detected differently: what was `unsupported` is then read again.

@@ -70,7 +70,7 @@ def media_result(head: bytes) -> ExtractionResult | None:
         Reason.MEDIA,
         media_type=FORMATS[found].media_type,
         type=found,
-        method=f"{reader.id}/{reader.version}",
+        method=reader.method,
         documents=[Document(type=found)],
         provenance={reader.id: reader.version},
     )

@@ -2,12 +2,11 @@
 
 import io
 import re
-import struct
 import zipfile
 from collections.abc import Callable
 
 from bucketsearch.extract.builder import Unreadable
-from bucketsearch.extract.support.package import count_entries
+from bucketsearch.extract.support.package import LOCAL_HEADER, LOCAL_SIGNATURE, count_entries
 from bucketsearch.model.verdict import Reason
 from bucketsearch.settings import Limits
 
@@ -122,14 +121,15 @@ def _by_declaration(names: list[str], content: Callable[[str], bytes]) -> str | 
 def _type_by_local_headers(data: bytes, max_entries: int) -> str:
     """Judges an archive whose directory is lost or too large by what its first entries were meant to be."""
     names: list[str] = []
-    position = data.find(b"PK\x03\x04")
-    while 0 <= position <= len(data) - 30 and len(names) <= max_entries:
-        size, _, name_length, extra_length = struct.unpack_from("<IIHH", data, position + 18)
-        start = position + 30 + name_length + extra_length
-        names.append(data[position + 30 : position + 30 + min(name_length, 128)].decode("latin-1").lower())
+    position = data.find(LOCAL_SIGNATURE)
+    while 0 <= position <= len(data) - LOCAL_HEADER.size and len(names) <= max_entries:
+        *_, size, _, name_length, extra_length = LOCAL_HEADER.unpack_from(data, position)
+        name_start = position + LOCAL_HEADER.size
+        start = name_start + name_length + extra_length
+        names.append(data[name_start : name_start + min(name_length, 128)].decode("latin-1").lower())
         if names == ["mimetype"] and (found := _by_mimetype(data[start : start + 64])):
             return found
-        position = data.find(b"PK\x03\x04", start + size)
+        position = data.find(LOCAL_SIGNATURE, start + size)
     if found := _by_names(names):
         return found
     if _SIGNED_CONTAINER in data[:128] or not any(map(_TELLING_PART.fullmatch, names)):

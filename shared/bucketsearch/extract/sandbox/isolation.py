@@ -155,9 +155,8 @@ class IsolatedReader:
         result = ExtractionResult(Status.FAILED, reason, provenance={limit: getattr(self._limits, limit)})
         result.provenance |= {READER_OF[type_].id: READER_OF[type_].version for type_ in types}
         if types:
-            reader = READER_OF[types[0]]
             result.type, result.media_type = types[0], FORMATS[types[0]].media_type
-            result.method = f"{reader.id}/{reader.version}"
+            result.method = READER_OF[types[0]].method
         else:
             result.provenance[DETECTION] = DETECTION_VERSION
         return result

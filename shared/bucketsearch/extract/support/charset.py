@@ -137,13 +137,13 @@ def _declared_codec(data: bytes, sample: bytes, inside: str | None, outside: str
     """Returns the codec that the file or else the store declares, unless the bytes contradict it."""
     own = codec_for(inside) if inside else None
     # Western text in a file that is valid UTF-8 is nearly always a template's or a mail program's default.
-    if own == "cp1252" and _is_valid(sample, "utf-8"):
+    if own == "cp1252" and is_valid(sample, "utf-8"):
         return "utf-8"
     for codec in (own, codec_for(outside) if outside else None):
         if codec in _WIDE:
             # Any bytes decode as UTF-16, so a file that kept the label through a conversion needs this check.
             head = data[:_SAMPLE_BYTES]
-            was_converted = b"\0" not in head and (head.startswith(b"<") or _is_valid(sample, "utf-8"))
+            was_converted = b"\0" not in head and (head.startswith(b"<") or is_valid(sample, "utf-8"))
             if not was_converted and _fits(head, codec):
                 return codec
         elif codec and _fits(sample, codec):
@@ -151,7 +151,7 @@ def _declared_codec(data: bytes, sample: bytes, inside: str | None, outside: str
     return None
 
 
-def _is_valid(data: bytes, codec: str) -> bool:
+def is_valid(data: bytes, codec: str) -> bool:
     try:
         data.decode(codec)
     except UnicodeError:
@@ -161,7 +161,7 @@ def _is_valid(data: bytes, codec: str) -> bool:
 
 def _fits(sample: bytes, codec: str) -> bool:
     """Returns False if so much is invalid that the charset must be wrong. A cut end or a stray byte is not enough."""
-    if _is_valid(sample, codec):
+    if is_valid(sample, codec):
         return True
     text = sample.decode(codec, "replace")
     beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))

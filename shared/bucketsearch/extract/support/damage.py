@@ -16,24 +16,24 @@ class Damaged(Exception):
     """The records contradict their format."""
 
 
-FAULTS = (Damaged, struct.error, IndexError, zlib.error)
+DAMAGE_ERRORS = (Damaged, struct.error, IndexError, zlib.error)
 
 
 @contextmanager
-def side_part(document: DocumentBuilder, **location: Unpack[Location]) -> Iterator[None]:
+def warn_on_damage(document: DocumentBuilder, **location: Unpack[Location]) -> Iterator[None]:
     """Turns damage in the block into a warning, so that reading goes on after it."""
     try:
         yield
-    except FAULTS:
+    except DAMAGE_ERRORS:
         document.warn(Reason.CORRUPT, **location)
 
 
 @contextmanager
-def whole_file(document: DocumentBuilder) -> Iterator[None]:
+def warn_or_fail_on_damage(document: DocumentBuilder) -> Iterator[None]:
     """Turns damage in the block into a warning if the file gave some text, and fails the file if not."""
     findings = document.findings
     parts, warnings = len(findings.parts), len(findings.warnings)
-    with side_part(document):
+    with warn_on_damage(document):
         yield
     own = [notice for notice in findings.warnings[warnings:] if _member(notice["location"]) == _member(document.origin)]
     if len(findings.parts) == parts and any(notice["code"] == Reason.CORRUPT for notice in own):
@@ -43,8 +43,8 @@ def whole_file(document: DocumentBuilder) -> Iterator[None]:
 
 @contextmanager
 def compound_file(data: bytes, document: DocumentBuilder) -> Iterator[Storage]:
-    """Opens a compound file and gives its root folder. Damage is handled as by `whole_file`."""
-    with whole_file(document):
+    """Opens a compound file and gives its root folder. Damage is handled as by `warn_or_fail_on_damage`."""
+    with warn_or_fail_on_damage(document):
         file = CompoundFile(data)
         if file.root.streams.keys() & ENCRYPTED_STREAMS:
             raise Unreadable(Reason.ENCRYPTED)

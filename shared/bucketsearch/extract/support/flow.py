@@ -1,26 +1,12 @@
 """Gathers the text of a streamed XML part into lines, and hands it to the document in pieces."""
 
 from bisect import bisect
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import accumulate
 
-from bucketsearch.extract.builder import PIECE_CHARACTERS, DocumentBuilder, Unreadable
+from bucketsearch.extract.builder import PIECE_CHARACTERS, DocumentBuilder
 from bucketsearch.extract.support.typography import plain_text
-from bucketsearch.extract.support.xml_stream import Handler, Source, parse
+from bucketsearch.extract.support.xml_stream import Handler, Source, parse, parse_leniently
 from bucketsearch.model.document import Location
-from bucketsearch.model.verdict import Reason
-
-
-@contextmanager
-def side_part(document: DocumentBuilder, location: Location) -> Iterator[None]:
-    """Turns bad XML in a header, a note or a chart into a warning, so that the rest of the document is kept."""
-    try:
-        yield
-    except Unreadable as fault:
-        if fault.reason not in (Reason.XML_INVALID, Reason.XML_DOCTYPE):
-            raise
-        document.warn(fault.reason, **location)
 
 
 class Flow(Handler):
@@ -37,9 +23,8 @@ class Flow(Handler):
         parse(source, self, self.document, allow_doctype=allow_doctype)
         self.finish()
 
-    def read_side(self, source: Source, *, allow_doctype: bool = False) -> None:
-        with side_part(self.document, self.location):
-            parse(source, self, self.document, allow_doctype=allow_doctype)
+    def read_leniently(self, source: Source, *, allow_doctype: bool = False) -> None:
+        parse_leniently(source, self, self.document, self.location, allow_doctype=allow_doctype)
         self.finish()
 
     def open_aside(self) -> None:

@@ -6,6 +6,7 @@ A part keeps every line end within it, so the line of any character is the part'
 import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
+from html import unescape
 
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.support.charset import Encoding
@@ -29,6 +30,7 @@ _ESCAPE = re.compile(r";|\\u(?![dD][89abAB])[0-9a-fA-F]{4}")
 _GAP = re.compile(r"\n[\x00-\x09\x0b-\x20]*+\n[\x00-\x09\x0b-\x20]*+\n")
 _LONE_RETURN = re.compile(r"\r(?!\r?\n)")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+ENTITY = re.compile(r"&#?\w{1,32};")
 _HYPHENS = ("-", "\u2010", "\xad")
 
 
@@ -53,6 +55,11 @@ def add_lines(
         # Tidying can leave lines blank, so the part may need to be split again.
         for inner_start, inner_end in _spans(tidied, len(tidied)):
             document.add(tidied[inner_start:inner_end], line=line + tidied.count("\n", 0, inner_start), bytes=span)
+
+
+def without_entities(text: str) -> str:
+    """Decodes character references. One for a line end becomes a space, since it is no line of the file."""
+    return ENTITY.sub(lambda entity: unescape(entity[0]).replace("\n", " ").replace("\r", " "), text)
 
 
 def without_colours(text: str) -> str:

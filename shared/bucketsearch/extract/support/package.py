@@ -14,7 +14,8 @@ from bucketsearch.model.document import Location
 from bucketsearch.model.verdict import Reason
 
 # Signature, flags, method, compressed size, size, length of the name, length of the extra field.
-_LOCAL_HEADER = struct.Struct("<4s2xHH8xIIHH")
+LOCAL_HEADER = struct.Struct("<4s2xHH8xIIHH")
+LOCAL_SIGNATURE = b"PK\x03\x04"
 ENCRYPTED_FLAG = 0x01
 _SIZES_FOLLOW = 0x08
 UTF8_NAME_FLAG = 0x800
@@ -92,15 +93,15 @@ class Archive:
             raise Unreadable(Reason.ARCHIVE_INVALID)
 
     def _is_intact(self, member: zipfile.ZipInfo) -> bool:
-        end = member.header_offset + _LOCAL_HEADER.size + member.compress_size
+        end = member.header_offset + LOCAL_HEADER.size + member.compress_size
         return member.header_offset >= 0 and end <= min(self._ends[member], len(self._data))
 
     def _stored_bytes(self, member: zipfile.ZipInfo) -> memoryview:
         """Returns the member as it lies in the file, if its own header agrees with the directory."""
-        signature, flags, method, stored_size, size, name_length, extra_length = _LOCAL_HEADER.unpack_from(
+        signature, flags, method, stored_size, size, name_length, extra_length = LOCAL_HEADER.unpack_from(
             self._data, member.header_offset
         )
-        name_start = member.header_offset + _LOCAL_HEADER.size
+        name_start = member.header_offset + LOCAL_HEADER.size
         start = name_start + name_length + extra_length
         name = bytes(self._data[name_start : name_start + name_length])
         listed_name = member.orig_filename.encode("utf-8" if member.flag_bits & UTF8_NAME_FLAG else "cp437")
@@ -109,7 +110,7 @@ class Archive:
             and stored_size in (member.compress_size, *_SIZE_IS_ELSEWHERE)
         )
         if (
-            signature != b"PK\x03\x04"
+            signature != LOCAL_SIGNATURE
             or flags & ENCRYPTED_FLAG
             or method != member.compress_type
             or name.replace(b"\\", b"/") != listed_name.replace(b"\\", b"/")

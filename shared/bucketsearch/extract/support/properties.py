@@ -1,10 +1,10 @@
 """Reads a document's title, author, keywords and date from the XML in which packages keep them."""
 
 from collections import defaultdict
-from datetime import datetime
 from functools import partial
 
 from bucketsearch.extract.builder import DocumentBuilder
+from bucketsearch.extract.support.dates import parse_date
 from bucketsearch.extract.support.xml_stream import Attributes, Closer, Handler, Opener, attribute
 
 # By local name: Dublin Core's elements, and those that OOXML and OpenDocument add.
@@ -52,13 +52,3 @@ class Properties(Handler):
         if value := "".join(self._characters or ()).strip():
             self._values[name].append(value)
         self._characters = None
-
-
-def parse_date(text: str) -> datetime | None:
-    """Parses an ISO 8601 date. A year or a month alone stands for its first day."""
-    if len(text) in (4, 7):
-        text = f"{text}-01-01"[:10]
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        return None

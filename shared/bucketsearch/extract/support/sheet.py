@@ -7,6 +7,8 @@ from bucketsearch.extract.builder import PIECE_CHARACTERS, DocumentBuilder
 from bucketsearch.extract.support.typography import plain_text
 from bucketsearch.model.document import Location
 
+# Excel stops at 1,048,576 rows, and other writers at 16 times that.
+MAX_ROWS = 1 << 24
 # Up to this many empty rows are blank lines, so that a sparse sheet needs few parts. More start a new part.
 MAX_BLANK_ROWS = 16
 # A longer run of empty cells is shortened, or one far cell would cost 16,000 tabs in every row.

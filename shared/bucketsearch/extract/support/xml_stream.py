@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pyexpat import XML_PARAM_ENTITY_PARSING_NEVER, ExpatError, XMLParserType
@@ -11,6 +12,7 @@ from defusedxml.common import DefusedXmlException
 from defusedxml.expatreader import DefusedExpatParser
 
 from bucketsearch.extract.builder import DocumentBuilder, Unreadable
+from bucketsearch.model.document import Location
 from bucketsearch.model.verdict import Reason
 
 Attributes = dict[str, str]
@@ -74,6 +76,25 @@ def parse(source: Source, handler: Handler, document: DocumentBuilder, *, allow_
         raise Unreadable(Reason.XML_DOCTYPE) from None
     except (ExpatError, UnicodeError):
         raise Unreadable(Reason.XML_INVALID) from None
+
+
+def parse_leniently(
+    source: Source, handler: Handler, document: DocumentBuilder, location: Location, *, allow_doctype: bool = False
+) -> None:
+    """Parses a part that the document can do without, such as a header or a chart. Bad XML in it is a warning."""
+    with warn_on_bad_xml(document, location):
+        parse(source, handler, document, allow_doctype=allow_doctype)
+
+
+@contextmanager
+def warn_on_bad_xml(document: DocumentBuilder, location: Location) -> Iterator[None]:
+    """Turns bad XML in the block into a warning, so that reading goes on after it."""
+    try:
+        yield
+    except Unreadable as fault:
+        if fault.reason not in (Reason.XML_INVALID, Reason.XML_DOCTYPE):
+            raise
+        document.warn(fault.reason, **location)
 
 
 def elements(

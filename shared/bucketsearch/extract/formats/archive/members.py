@@ -1,4 +1,4 @@
-"""What the readers of archives share: the members' names, their sizes and their faults."""
+"""What the readers of archives share: the members' names and dates."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from bucketsearch.extract.builder import BUDGET_REASONS, MAX_NAME_CHARACTERS, DocumentBuilder, Findings
+from bucketsearch.extract.builder import MAX_NAME_CHARACTERS, DocumentBuilder, Findings
 from bucketsearch.extract.support.charset import decode
 
 _SECONDS_FROM_1601_TO_1970 = 11_644_473_600
@@ -38,12 +38,6 @@ def unix_time(seconds: float) -> datetime | None:
 def windows_time(ticks: int) -> datetime | None:
     """Converts a Windows FILETIME, which counts tenths of microseconds since 1601."""
     return unix_time(ticks // 10**7 - _SECONDS_FROM_1601_TO_1970)
-
-
-def warn_of_member(document: DocumentBuilder, name: str, reason: str) -> None:
-    """Records that a member could not even be handed to its reader."""
-    document.warn(reason, member=document.path_of(name))
-    document.findings.truncated |= reason in BUDGET_REASONS
 
 
 class Members:

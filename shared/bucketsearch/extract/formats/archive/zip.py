@@ -11,12 +11,16 @@ from datetime import datetime
 from bucketsearch.extract.builder import DocumentBuilder, Unreadable
 from bucketsearch.extract.formats.archive.members import Members, decode_names, is_clutter, unix_time, windows_time
 from bucketsearch.extract.support.decompress import CHUNK_BYTES, decompress_zip_member
-from bucketsearch.extract.support.package import ENCRYPTED_FLAG, UTF8_NAME_FLAG, Archive, is_encrypted
+from bucketsearch.extract.support.package import (
+    ENCRYPTED_FLAG,
+    LOCAL_HEADER,
+    LOCAL_SIGNATURE,
+    UTF8_NAME_FLAG,
+    Archive,
+    is_encrypted,
+)
 from bucketsearch.model.verdict import Reason
 
-# Signature, flags, method, compressed size, size, length of the name, length of the extra field.
-_LOCAL_HEADER = struct.Struct("<4s2xHH8xIIHH")
-_LOCAL_SIGNATURE = b"PK\x03\x04"
 _UNICODE_PATH_FIELD, _UNIX_TIME_FIELD, _NTFS_FIELD = 0x7075, 0x5455, 0x000A
 # The earliest day that a ZIP can record, which writers use for none.
 _NO_DATE = (1980, 1, 1)
@@ -90,11 +94,11 @@ def _extra_field(member: zipfile.ZipInfo, wanted: int) -> bytes:
 
 def _read_without_directory(data: bytes, members: Members, document: DocumentBuilder) -> None:
     """Reads the members by their own headers. The directory comes last, so a file that is cut short has lost it."""
-    position = data.find(_LOCAL_SIGNATURE)
-    while 0 <= position <= len(data) - _LOCAL_HEADER.size:
+    position = data.find(LOCAL_SIGNATURE)
+    while 0 <= position <= len(data) - LOCAL_HEADER.size:
         document.count_entries(1)
-        _, flags, method, stored_size, size, name_length, extra_length = _LOCAL_HEADER.unpack_from(data, position)
-        name_start = position + _LOCAL_HEADER.size
+        _, flags, method, stored_size, size, name_length, extra_length = LOCAL_HEADER.unpack_from(data, position)
+        name_start = position + LOCAL_HEADER.size
         name = decode_names(data[name_start : name_start + name_length], "cp850", document)
         body = _Body(data, name_start + name_length + extra_length, document)
         if not name.endswith("/") and not is_clutter(name):
@@ -103,7 +107,7 @@ def _read_without_directory(data: bytes, members: Members, document: DocumentBui
             # The next header is found only by unpacking all of this member, needed or not.
             with suppress(Unreadable):
                 deque(chunks, maxlen=0)
-        position = data.find(_LOCAL_SIGNATURE, body.position)
+        position = data.find(LOCAL_SIGNATURE, body.position)
 
 
 class _Body:

@@ -4,10 +4,10 @@ import posixpath
 from urllib.parse import unquote
 
 from bucketsearch.extract.builder import DocumentBuilder, Unreadable
-from bucketsearch.extract.formats.archive.members import warn_of_member
 from bucketsearch.extract.support import xml_stream
+from bucketsearch.extract.support.dates import parse_date
 from bucketsearch.extract.support.package import Archive
-from bucketsearch.extract.support.properties import Properties, parse_date
+from bucketsearch.extract.support.properties import Properties
 from bucketsearch.extract.support.xml_stream import Attributes, attribute
 from bucketsearch.model.document import Location
 from bucketsearch.model.verdict import Reason
@@ -38,7 +38,7 @@ def read(data: bytes, document: DocumentBuilder) -> None:
             document.embed(name, book.content(path), chapters[path])
         except Unreadable as fault:
             faults.append(fault.reason)
-            warn_of_member(document, name, fault.reason)
+            document.warn_about_member(name, fault.reason)
     # A book under DRM may leave its cover and its contents page open.
     if 2 * faults.count(Reason.ENCRYPTED) > len(chapters):
         raise Unreadable(Reason.ENCRYPTED)
@@ -123,7 +123,7 @@ class _Book:
 
     def _note(self, path: str, reason: Reason) -> None:
         self.faults.append(reason)
-        warn_of_member(self._document, path, reason)
+        self._document.warn_about_member(path, reason)
 
 
 def _fold(path: str) -> str:

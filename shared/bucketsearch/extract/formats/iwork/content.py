@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.formats.iwork.objects import Object, Objects, storage_text
 from bucketsearch.extract.formats.iwork.tables import Table
-from bucketsearch.extract.support.damage import Damaged, side_part
+from bucketsearch.extract.support.damage import Damaged, warn_on_damage
 from bucketsearch.extract.support.protobuf import Message
 from bucketsearch.extract.support.sheet import SheetWriter
 from bucketsearch.extract.support.typography import plain_text
@@ -67,7 +67,7 @@ class Content:
             waiting += node.references(1)[::-1]
             if slide := node.reference(2):
                 number += 1
-                with side_part(self._document, slide=number):
+                with warn_on_damage(self._document, slide=number):
                     self._read_slide(slide, number)
 
     def _read_slide(self, id_: int, number: int) -> None:
@@ -95,7 +95,7 @@ class Content:
             found = self._objects[id_ := waiting.pop()]
             if found.type in _BOUNDARIES or not self._objects.claim(id_):
                 continue
-            with side_part(self._document, **location):
+            with warn_on_damage(self._document, **location):
                 if found.type == _TABLE:
                     waiting += self._add_table(Table(Message(found.content), self._objects), location)
                 else:

@@ -6,7 +6,7 @@ from bucketsearch.extract.builder import DocumentBuilder, Unreadable
 from bucketsearch.extract.formats.iwork.content import Content
 from bucketsearch.extract.formats.iwork.legacy import LegacyContent
 from bucketsearch.extract.formats.iwork.objects import Objects
-from bucketsearch.extract.support.damage import side_part, whole_file
+from bucketsearch.extract.support.damage import warn_on_damage, warn_or_fail_on_damage
 from bucketsearch.extract.support.decompress import decompress_file
 from bucketsearch.extract.support.package import Package
 from bucketsearch.model.verdict import Reason
@@ -45,9 +45,9 @@ def _read_objects(package: Package, document: DocumentBuilder) -> Content:
     package.expect(parts)
     objects = Objects(document)
     content = Content(objects, document)
-    with whole_file(document):
+    with warn_or_fail_on_damage(document):
         for part in parts:
-            with side_part(document):
+            with warn_on_damage(document):
                 objects.load(package.read(part))
         content.read()
     return content

@@ -76,7 +76,7 @@ def _read_attachment(name: str, part: Part, document: DocumentBuilder) -> None:
         content_type += f"; charset={charset}"
     if "x-apple-content-length" in part and not content.strip():
         # In a `.partial.emlx`, Apple Mail has moved the attachment to a file of its own.
-        document.warn("part_missing", member=document.path_of(name))
+        document.warn_about_member(name, "part_missing")
     elif part.get_content_disposition() == "attachment":
         document.attach(name, content, content_type)
     else:

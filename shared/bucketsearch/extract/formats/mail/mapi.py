@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.formats.mail.compressed_rtf import decompress
 from bucketsearch.extract.formats.ole.code_pages import WESTERN, of_code_page, of_locale, utf16
 from bucketsearch.extract.formats.rtf.parser import RichText
-from bucketsearch.extract.support.charset import decode
+from bucketsearch.extract.support.charset import decode, is_valid
 from bucketsearch.extract.support.compound import integers
+from bucketsearch.extract.support.dates import from_filetime
 
 # The types of value.
 INTEGER, OBJECT, NARROW_TEXT, WIDE_TEXT, TIME, BINARY = 0x03, 0x0D, 0x1E, 0x1F, 0x40, 0x102
@@ -85,8 +86,7 @@ class Properties:
     def time(self, *numbers: int) -> datetime | None:
         """Returns the first of these properties that is set, in UTC."""
         values = (int.from_bytes(self._lookup((number, TIME)) or b"", "little") for number in numbers)
-        ticks = next(filter(None, values), 0)
-        return datetime(1601, 1, 1) + timedelta(seconds=ticks // 10**7) if 0 < ticks < 2**61 else None
+        return from_filetime(next(filter(None, values), 0))
 
     def person(self, names: tuple[int, ...], addresses: tuple[int, ...]) -> Person:
         name, address = self.text(*names), self.text(*addresses)
@@ -96,12 +96,9 @@ class Properties:
         return Person(name, "" if address.startswith("/") or address in name else address)
 
     def _narrow_text(self, data: bytes, number: int) -> str:
-        try:
-            data.decode()
-        except UnicodeDecodeError:
-            return decode(data, self.document, (self._message or self)._codec(number))
         # Programs other than Outlook write UTF-8 or ISO 2022, whatever they declare.
-        return decode(data, self.document)
+        declared = None if is_valid(data, "utf-8") else (self._message or self)._codec(number)
+        return decode(data, self.document, declared)
 
     def _codec(self, number: int) -> str | None:
         own, internet, locale = map(self.integer, (CODE_PAGE, _INTERNET_CODE_PAGE, _LOCALE))

@@ -8,7 +8,7 @@ from email.utils import format_datetime, quote
 
 from bucketsearch.extract.formats.mail import mapi
 from bucketsearch.extract.formats.mail.mapi import Item, Person, Properties
-from bucketsearch.extract.support.damage import FAULTS
+from bucketsearch.extract.support.damage import DAMAGE_ERRORS
 
 _THREAD_HEADERS = {"Message-ID": 0x1035, "In-Reply-To": 0x1042, "References": 0x1039}
 _MEDIA_TYPE = re.compile(r"(?!multipart/)[\w.+-]+/[\w.+-]+", re.A | re.I)
@@ -26,7 +26,7 @@ def write_mail(item: Item, on_damage: Callable[[], None], depth: int = 0) -> Ite
     parts = [_text("plain", "\n".join(details))] if (details := item.details()) else []
     try:
         parts.append(_body(item, depth))
-    except FAULTS:
+    except DAMAGE_ERRORS:
         on_damage()
     for properties, content in item.attachments:
         parts.append(_attachment(properties, content, on_damage, depth))

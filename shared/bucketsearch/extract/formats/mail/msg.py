@@ -9,7 +9,7 @@ from bucketsearch.extract.formats.mail.smime import signed_content
 from bucketsearch.extract.formats.ole.objects import as_tree, embed_object, embed_packed
 from bucketsearch.extract.formats.ole.packing import Tree
 from bucketsearch.extract.support.compound import Storage
-from bucketsearch.extract.support.damage import compound_file, side_part
+from bucketsearch.extract.support.damage import compound_file, warn_on_damage
 from bucketsearch.model.verdict import Reason
 
 _NAMES_FOLDER, _FIXED_PROPERTIES = "__nameid_version1.0", "__properties_version1.0"
@@ -35,14 +35,14 @@ def read(data: bytes, document: DocumentBuilder) -> None:
             document.embed("signed.eml", mail, "message/rfc822")
         # Signed mail may repeat its body outside the signature.
         if len(document.findings.parts) == parts:
-            with side_part(document, section="body"):
+            with warn_on_damage(document, section="body"):
                 document.add_long(item.body(), section="body")
         names = [attachment.text(*mapi.FILE_NAME) for attachment, _ in attachments]
         document.set_field("attachments", names)
         document.add("\n".join(names), section="attachments")
         shared = {_NAMES_FOLDER: as_tree(table)} if table and attachments else {}
         for number, (name, (attachment, folder)) in enumerate(zip(names, attachments, strict=True), 1):
-            with side_part(document, section="attachments"):
+            with warn_on_damage(document, section="attachments"):
                 _read_attachment(attachment, folder, name or f"attachment {number}", shared, document)
 
 

@@ -9,7 +9,6 @@ from typing import Any
 import pypff
 
 from bucketsearch.extract.builder import MAX_NAME_CHARACTERS, DocumentBuilder, Unreadable
-from bucketsearch.extract.formats.archive.members import warn_of_member
 from bucketsearch.extract.formats.mail import mapi
 from bucketsearch.extract.formats.mail.mapi import Item, Lookup, Properties, named_properties
 from bucketsearch.extract.formats.mail.mapi_to_mime import write_mail
@@ -121,7 +120,7 @@ class _Mailbox:
                 self._warn(name)
 
     def _warn(self, name: str) -> None:
-        warn_of_member(self._document, name or "/", Reason.CORRUPT)
+        self._document.warn_about_member(name or "/", Reason.CORRUPT)
         self._document.findings.faults.append(Reason.CORRUPT)
 
     def _item(self, message: Any, name: str, depth: int) -> Item:
@@ -130,7 +129,7 @@ class _Mailbox:
         if not hasattr(message, "recipients"):
             # Of a class of item that libpff does not know, such as a custom form, pypff gives only the properties.
             if own.integer(_FLAGS) & _HAS_ATTACHMENTS:
-                warn_of_member(self._document, name, Status.UNSUPPORTED)
+                self._document.warn_about_member(name, Status.UNSUPPORTED)
             return item
         try:
             table = message.recipients

@@ -8,7 +8,8 @@ from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.formats.mail import mapi
 from bucketsearch.extract.formats.mail.mapi import Item, Properties
 from bucketsearch.extract.formats.mail.mapi_to_mime import write_mail
-from bucketsearch.extract.support.damage import Damaged, side_part
+from bucketsearch.extract.support.damage import Damaged, warn_on_damage
+from bucketsearch.extract.support.dates import FILETIME_EPOCH
 from bucketsearch.model.verdict import Reason
 
 SIGNATURE = b"\x78\x9f\x3e\x22"
@@ -43,11 +44,11 @@ def _item(data: bytes, document: DocumentBuilder, depth: int) -> Item:
     files: list[_Values] = []
     named: dict[int, int] = {}
     source = _Cursor(memoryview(data)[len(SIGNATURE) + 2 :])
-    with side_part(document):
+    with warn_on_damage(document):
         while source.remaining >= _ATTRIBUTE.size:
             _, kind, size = _ATTRIBUTE.unpack(source.take(_ATTRIBUTE.size))
             value = _Cursor(source.take(size + 2)[:size])
-            with side_part(document):
+            with warn_on_damage(document):
                 if kind == _FILE_START:
                     files.append({})
                 elif kind == _MESSAGE_PROPERTIES:
@@ -98,9 +99,9 @@ def _read_properties(source: "_Cursor", values: _Values, named: dict[int, int]) 
 
 
 def _file_time(fields: memoryview) -> bytes:
-    """Converts a year, month, day, hour, minute and second to a property's form of time."""
+    """Converts a year, month, day, hour, minute and second to a FILETIME."""
     with suppress(ValueError, OverflowError):
-        elapsed = datetime(*struct.unpack("<6H", fields)) - datetime(1601, 1, 1)
+        elapsed = datetime(*struct.unpack("<6H", fields)) - FILETIME_EPOCH
         return (elapsed // timedelta(microseconds=1) * 10).to_bytes(8, "little")
     return b""
 

@@ -8,7 +8,7 @@ from bucketsearch.extract.formats.ole.records import HEADER, descendants, record
 from bucketsearch.extract.formats.ole.summary import read_summary
 from bucketsearch.extract.formats.ole.word_file import WordFile
 from bucketsearch.extract.support.compound import SIGNATURE
-from bucketsearch.extract.support.damage import Damaged, compound_file, whole_file
+from bucketsearch.extract.support.damage import Damaged, compound_file, warn_or_fail_on_damage
 from bucketsearch.extract.support.typography import plain_text
 from bucketsearch.model.document import Location
 
@@ -31,7 +31,7 @@ _MARKS = {
 def read(data: bytes, document: DocumentBuilder) -> None:
     if not data.startswith(SIGNATURE):
         # Word 2 wrote its one stream as the whole file.
-        with whole_file(document):
+        with warn_or_fail_on_damage(document):
             _add_text(WordFile(data, lambda _: b"", WESTERN), document)
         return
     with compound_file(data, document) as root:

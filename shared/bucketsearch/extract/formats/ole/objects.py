@@ -4,11 +4,10 @@ import struct
 from typing import Unpack
 
 from bucketsearch.extract.builder import DocumentBuilder, Unreadable
-from bucketsearch.extract.formats.archive.members import warn_of_member
 from bucketsearch.extract.formats.ole.code_pages import WESTERN, utf16
 from bucketsearch.extract.formats.ole.packing import Tree, pack
 from bucketsearch.extract.support.compound import SIGNATURE, CompoundFile, Storage
-from bucketsearch.extract.support.damage import Damaged, side_part
+from bucketsearch.extract.support.damage import Damaged, warn_on_damage
 from bucketsearch.extract.support.ole_wrappers import CONTENTS_STARTS, FILE_STREAMS, NATIVE
 from bucketsearch.model.document import Location
 
@@ -29,7 +28,7 @@ _MAX_FOLDER_DEPTH = 64
 
 def embed_object(storage: Storage, name: str, document: DocumentBuilder, **location: Unpack[Location]) -> None:
     """Reads the file in an OLE object. `name` has no extension. An equation, a control or a bitmap gives nothing."""
-    with side_part(document, **location):
+    with warn_on_damage(document, **location):
         if extension := next((_DOCUMENTS[stream] for stream in _DOCUMENTS if stream in storage.streams), None):
             embed_packed(as_tree(storage), f"{name}.{extension}", document, **location)
         elif stream := next((stream for stream in FILE_STREAMS if stream in storage.streams), None):
@@ -64,7 +63,7 @@ def embed_packed(tree: Tree, name: str, document: DocumentBuilder, **location: U
         document.count_entries(1)
         document.count_inflated(len(data))
     except Unreadable as refusal:
-        warn_of_member(document, name, refusal.reason)
+        document.warn_about_member(name, refusal.reason)
     else:
         document.embed(name, data, **location)
 

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from bucketsearch.extract.builder import DocumentBuilder, Unreadable
-from bucketsearch.extract.formats.archive.members import warn_of_member
 from bucketsearch.extract.formats.ole.objects import embed_native
 from bucketsearch.extract.formats.ole.pictures import embed_pictures
 from bucketsearch.extract.formats.ole.records import HEADER, Record, children, descendants, record_at
 from bucketsearch.extract.formats.ole.slide_text import Sheet, footers, outline_texts, read_sheet
 from bucketsearch.extract.formats.ole.summary import read_summary
 from bucketsearch.extract.support.compound import integers
-from bucketsearch.extract.support.damage import FAULTS, Damaged, compound_file, side_part
+from bucketsearch.extract.support.damage import DAMAGE_ERRORS, Damaged, compound_file, warn_on_damage
 from bucketsearch.model.document import Location
 from bucketsearch.model.verdict import Reason
 
@@ -45,7 +44,7 @@ def read(data: bytes, document: DocumentBuilder) -> None:
         user, stream = root.read("current user"), memoryview(root.read("powerpoint document"))
         try:
             presentation = _Presentation(stream, user, document)
-        except FAULTS:
+        except DAMAGE_ERRORS:
             if user[12:16] == _ENCRYPTED_TOKEN or "encryptedsummary" in root.streams:
                 raise Unreadable(Reason.ENCRYPTED) from None
             _salvage(stream, document)
@@ -81,7 +80,7 @@ class _Presentation:
 
     def read(self) -> None:
         for number, entry in enumerate(self._lists[_SLIDES].values(), 1):
-            with side_part(self._document, slide=number):
+            with warn_on_damage(self._document, slide=number):
                 self._read_slide(entry, number)
         for object_id in list(self._objects):
             self._embed(object_id, Location())
@@ -91,7 +90,7 @@ class _Presentation:
         self._document.add("\n".join(slide.texts), slide=number)
         notes = []
         if notes_entry := self._lists[_NOTES_PAGES].pop(slide.notes_id, None):
-            with side_part(self._document, slide=number, section="notes"):
+            with warn_on_damage(self._document, slide=number, section="notes"):
                 page = self._sheet(notes_entry)
                 notes = list(dict.fromkeys([*page.texts, *(page.footers or [])]))
         self._shown.update(slide.texts, notes)
@@ -103,7 +102,7 @@ class _Presentation:
         inherited += self._footers.pop(_OF_NOTES, [])
         master_id = slide.master_id
         while master_entry := self._lists[_MASTERS].pop(master_id, None):
-            with side_part(self._document, slide=number, section="master"):
+            with warn_on_damage(self._document, slide=number, section="master"):
                 master = self._sheet(master_entry, is_master=True)
                 inherited += master.texts
                 master_id = master.master_id
@@ -129,14 +128,14 @@ class _Presentation:
     def _embed(self, object_id: int, location: Location) -> None:
         if (reference := self._objects.pop(object_id, None)) not in self._offsets:
             return
-        with side_part(self._document, **location):
+        with warn_on_damage(self._document, **location):
             record = self._take(reference)
             if record.kind != _OBJECT_DATA:
                 raise Damaged
             try:
                 data = self._inflate(record.body) if record.instance else bytes(record.body)
             except Unreadable as refusal:
-                warn_of_member(self._document, f"object{object_id}", refusal.reason)
+                self._document.warn_about_member(f"object{object_id}", refusal.reason)
             else:
                 embed_native(data, f"object{object_id}", self._document, **location)
 

@@ -1,12 +1,12 @@
 """Reads the properties in a compound file's SummaryInformation stream ([MS-OLEPS])."""
 
 import struct
-from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.formats.ole.code_pages import WESTERN, of_code_page, utf16
 from bucketsearch.extract.support.compound import Storage
+from bucketsearch.extract.support.dates import from_filetime
 
 _CODE_PAGE, _TITLE, _AUTHOR, _KEYWORDS, _CREATED = 1, 2, 4, 5, 12
 _NARROW_STRING, _WIDE_STRING, _FILE_TIME = 0x1E, 0x1F, 0x40
@@ -48,8 +48,5 @@ def _string(value: bytes, codec: str) -> str:
 
 
 def _time(value: bytes) -> datetime | None:
-    with suppress(struct.error, OverflowError):
-        kind, ticks = struct.unpack_from("<H2xQ", value)
-        if kind == _FILE_TIME:
-            return datetime(1601, 1, 1) + timedelta(microseconds=ticks // 10)
-    return None
+    is_time = int.from_bytes(value[:2], "little") == _FILE_TIME
+    return from_filetime(int.from_bytes(value[4:12], "little")) if is_time else None

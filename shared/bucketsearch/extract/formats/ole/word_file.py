@@ -24,7 +24,7 @@ from bucketsearch.extract.formats.ole.word_properties import (
     read_styles,
 )
 from bucketsearch.extract.support.compound import integers
-from bucketsearch.extract.support.damage import FAULTS, Damaged
+from bucketsearch.extract.support.damage import DAMAGE_ERRORS, Damaged
 from bucketsearch.extract.support.typography import superscript
 from bucketsearch.extract.support.word_fields import without_codes
 from bucketsearch.model.verdict import Reason
@@ -172,7 +172,7 @@ class WordFile:
         return pieces
 
     def _styles(self) -> Styles:
-        with suppress(*FAULTS):
+        with suppress(*DAMAGE_ERRORS):
             return read_styles(self._table_at(_STYLES)) if self._is_modern else {}
         return {}
 
@@ -180,7 +180,7 @@ class WordFile:
         if not self._is_modern or not (instances := self._table_at(_LIST_INSTANCES)):
             return None
         # Broken tables of lists cost the labels and none of the words.
-        with suppress(*FAULTS):
+        with suppress(*DAMAGE_ERRORS):
             return Lists(styles, self._table_at(_LIST_DEFINITIONS, to_end=True), instances)
         return None
 

@@ -10,7 +10,7 @@ from bucketsearch.extract.formats.ole.code_pages import WESTERN, of_code_page
 from bucketsearch.extract.formats.ole.grid import Fonts, Grid, NumberStyles
 from bucketsearch.extract.formats.ole.pictures import embed_pictures
 from bucketsearch.extract.formats.ole.records import descendants, word_art
-from bucketsearch.extract.support.damage import FAULTS, Damaged
+from bucketsearch.extract.support.damage import DAMAGE_ERRORS, Damaged
 from bucketsearch.model.verdict import Reason
 
 _VERSION_BY_BEGIN = {0x0009: 2, 0x0209: 3, 0x0409: 4, 0x0809: 5}
@@ -90,7 +90,7 @@ class Workbook:
             if handler := self._handlers.get(kind):
                 try:
                     handler(start, position)
-                except FAULTS:
+                except DAMAGE_ERRORS:
                     self._is_damaged = True
         self._is_damaged |= bool(self._open_kinds)
         self._open_kinds.clear()

@@ -5,13 +5,13 @@ from bucketsearch.extract.formats.ole.objects import embed_object
 from bucketsearch.extract.formats.ole.summary import read_summary
 from bucketsearch.extract.formats.ole.workbook import Workbook
 from bucketsearch.extract.support.compound import SIGNATURE
-from bucketsearch.extract.support.damage import compound_file, whole_file
+from bucketsearch.extract.support.damage import compound_file, warn_or_fail_on_damage
 
 
 def read(data: bytes, document: DocumentBuilder) -> None:
     if not data.startswith(SIGNATURE):
         # Before Excel 5, and from some exporters since, the stream of records is the whole file.
-        with whole_file(document):
+        with warn_or_fail_on_damage(document):
             Workbook(data, document).read()
         return
     with compound_file(data, document) as root:

@@ -9,7 +9,7 @@ from bucketsearch.extract.formats.ole.code_pages import utf16
 from bucketsearch.extract.formats.ole.grid import Fonts, Grid, NumberStyles
 from bucketsearch.extract.formats.ooxml.drawings import read_drawings
 from bucketsearch.extract.formats.ooxml.parts import OfficePackage
-from bucketsearch.extract.support.damage import Damaged, side_part, whole_file
+from bucketsearch.extract.support.damage import Damaged, warn_on_damage, warn_or_fail_on_damage
 from bucketsearch.model.document import Location
 
 _Records = Iterator[tuple[int, bytes]]
@@ -34,13 +34,13 @@ def read(data: bytes, document: DocumentBuilder) -> None:
     links = package.relationships(main)
     package.expect(target for kind, target in links.values() if kind in ("worksheet", "sharedstrings"))
     package.read_properties()
-    with whole_file(document):
+    with warn_or_fail_on_damage(document):
         styles = NumberStyles()
         sheets = _read_workbook(_records(package.stream(main)), styles)
         strings: list[str] = []
         fonts = Fonts()
         for kind, part in package.related(main, Location(), "styles", "sharedstrings"):
-            with side_part(document):
+            with warn_on_damage(document):
                 if kind == "styles":
                     _read_styles(_records(package.stream(part)), styles, fonts)
                 else:
@@ -128,18 +128,18 @@ def _read_strings(records: _Records, strings: list[str], fonts: Fonts, document:
 
 
 def _read_sheet(package: OfficePackage, part: str, grid: Grid) -> None:
-    if package.claim(part, grid.location):
-        with side_part(package.document, **grid.location):
-            _read_cells(_records(package.stream(part)), grid)
-        for _, comments in package.related(part, grid.location, "comments"):
-            with side_part(package.document, **grid.location):
-                for kind, body in _records(package.stream(comments)):
-                    if kind in (_COMMENT_AUTHOR, _COMMENT_TEXT):
-                        grid.note(_string(body, 1 if kind == _COMMENT_TEXT else 0)[0])
+    if not package.claim(part, grid.location):
         grid.finish()
-        read_drawings(package, part, grid.location)
-    else:
-        grid.finish()
+        return
+    with warn_on_damage(package.document, **grid.location):
+        _read_cells(_records(package.stream(part)), grid)
+    for _, comments in package.related(part, grid.location, "comments"):
+        with warn_on_damage(package.document, **grid.location):
+            for kind, body in _records(package.stream(comments)):
+                if kind in (_COMMENT_AUTHOR, _COMMENT_TEXT):
+                    grid.note(_string(body, 1 if kind == _COMMENT_TEXT else 0)[0])
+    grid.finish()
+    read_drawings(package, part, grid.location)
 
 
 def _read_cells(records: _Records, grid: Grid) -> None:

@@ -6,12 +6,10 @@ from functools import cache, lru_cache, partial
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.formats.ooxml.escapes import unescape
 from bucketsearch.extract.formats.ooxml.number_formats import BUILT_IN, Formatter, formatter, general
-from bucketsearch.extract.support.sheet import SheetWriter
+from bucketsearch.extract.support.sheet import MAX_ROWS, SheetWriter
 from bucketsearch.extract.support.typography import plain_text, superscript
 from bucketsearch.extract.support.xml_stream import Attributes, Handler, integer
 
-# Excel stops at 1,048,576 rows, and other writers at 16 times that.
-_MAX_ROW = 1 << 24
 # A font, a colour, a size or a one-letter code. Some only restyle, and may stand in the middle of a word.
 _HEADER_CODE = re.compile(r'&(?:(&)|("[^"]*"|K[0-9A-Fa-f+-]{6}|\d{1,3}|[BIUESXYOH])|[A-Z])')
 
@@ -107,7 +105,7 @@ class Cells(_Runs):
 
     def start_row(self, attributes: Attributes) -> None:
         number = integer(attributes.get("r", ""))
-        self.row = number - 1 if 0 < number <= _MAX_ROW else self.row + 1
+        self.row = number - 1 if 0 < number <= MAX_ROWS else self.row + 1
         self.column = -1
 
     def start_c(self, attributes: Attributes) -> None:
@@ -115,7 +113,7 @@ class Cells(_Runs):
         self.characters.clear()
         if reference := attributes.get("r"):
             letters = reference.rstrip("0123456789")
-            if self.column < 0 and 0 < (number := integer(reference[len(letters) :])) <= _MAX_ROW:
+            if self.column < 0 and 0 < (number := integer(reference[len(letters) :])) <= MAX_ROWS:
                 # A row need not state its number where its cells do.
                 self.row = number - 1
             self.column = _column_index(letters)

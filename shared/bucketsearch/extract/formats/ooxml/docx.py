@@ -9,10 +9,14 @@ from bucketsearch.extract.formats.ooxml.numbering import Numbering
 from bucketsearch.extract.formats.ooxml.parts import OfficePackage
 from bucketsearch.extract.formats.ooxml.story import Story
 from bucketsearch.extract.formats.ooxml.styles import Styles
-from bucketsearch.extract.support.flow import side_part
 from bucketsearch.extract.support.typography import superscript
 from bucketsearch.extract.support.word_fields import shown_by_code
-from bucketsearch.extract.support.xml_stream import Attributes, attribute, integer, parse
+from bucketsearch.extract.support.xml_stream import (
+    Attributes,
+    attribute,
+    integer,
+    parse_leniently,
+)
 from bucketsearch.model.document import Location
 
 _SECTIONS = {
@@ -43,14 +47,13 @@ def read(data: bytes, document: DocumentBuilder) -> None:
     styles = Styles(partial(_read_styles, package, main))
     body = _WordStory(document, Location(), styles)
     for _, part in package.related(main, Location(section="numbering"), "numbering"):
-        with side_part(document, Location(section="numbering")):
-            parse(package.stream(part), body.numbering, document)
+        parse_leniently(package.stream(part), body.numbering, document, Location(section="numbering"))
     body.read(package.stream(main))
 
     drawn_on = [(main, Location())]
     for kind, part in package.related(main, Location(), *_SECTIONS):
         location = Location(section=_SECTIONS[kind])
-        _WordStory(document, location, styles).read_side(package.stream(part))
+        _WordStory(document, location, styles).read_leniently(package.stream(part))
         drawn_on.append((part, location))
     for part, location in drawn_on:
         read_drawings(package, part, location)
@@ -60,8 +63,7 @@ def read(data: bytes, document: DocumentBuilder) -> None:
 def _read_styles(package: OfficePackage, main: str, styles: Styles) -> None:
     location = Location(section="styles")
     for _, part in package.related(main, location, "styles"):
-        with side_part(package.document, location):
-            parse(package.stream(part), styles, package.document)
+        parse_leniently(package.stream(part), styles, package.document, location)
 
 
 class _WordStory(Story):

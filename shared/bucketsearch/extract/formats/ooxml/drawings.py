@@ -25,16 +25,16 @@ def read_drawings(package: OfficePackage, part: str, location: Location) -> None
             if kind in _EMBEDDED:
                 document.embed(posixpath.basename(target), package.read(target), **location)
             elif kind in _CHARTS:
-                _Chart(document, location).read_side(package.stream(target))
+                _Chart(document, location).read_leniently(package.stream(target))
                 # The workbook behind a chart adds only what the chart does not show.
                 waiting.append((target, _SHAPES))
             elif kind in _SHAPES:
-                Story(document, location).read_side(package.stream(target))
+                Story(document, location).read_leniently(package.stream(target))
                 waiting.append((target, (*_SHAPES, *_CHARTS, *_EMBEDDED)))
             elif package.member(target).file_size > document.limits.max_text_bytes:
-                _Controls(document, location).read_side(package.stream(target))
+                _Controls(document, location).read_leniently(package.stream(target))
             elif b"<font" in (vml := package.read(target)) or b"textpath" in vml:
-                _Controls(document, location).read_side(_NOT_XML.sub(b" ", vml))
+                _Controls(document, location).read_leniently(_NOT_XML.sub(b" ", vml))
         # A picture in a header or on a master is a letterhead or a backdrop.
         if "section" not in location:
             package.note_pictures(source, location)

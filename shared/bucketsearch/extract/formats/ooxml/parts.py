@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from bucketsearch.extract.builder import DocumentBuilder, Unreadable
 from bucketsearch.extract.support.compound import SIGNATURE
-from bucketsearch.extract.support.flow import side_part
 from bucketsearch.extract.support.package import Package
 from bucketsearch.extract.support.properties import Properties
 from bucketsearch.extract.support.protected_package import decrypt_package
-from bucketsearch.extract.support.xml_stream import Attributes, elements, parse
+from bucketsearch.extract.support.xml_stream import Attributes, elements, parse_leniently, warn_on_bad_xml
 from bucketsearch.model.document import Location
 from bucketsearch.model.verdict import Reason
 
@@ -63,7 +62,7 @@ class OfficePackage(Package):
     def related(self, part: str, location: Location, *kinds: str) -> Iterator[Relationship]:
         """Yields the side parts of these kinds that are still unread. One that is named but missing is a warning."""
         links: list[Relationship] = []
-        with side_part(self.document, location):
+        with warn_on_bad_xml(self.document, location):
             links = [link for link in self.relationships(part).values() if link.kind in kinds]
         # Writers list relationships in any order. By length, header2 comes before header10.
         links.sort(key=lambda link: (kinds.index(link.kind), len(link.target), link.target))
@@ -95,8 +94,7 @@ class OfficePackage(Package):
         for kind, target in self.relationships("").values():
             if kind == "core-properties" and target in self:
                 properties = Properties()
-                with side_part(self.document, Location(section="properties")):
-                    parse(self.stream(target), properties, self.document)
+                parse_leniently(self.stream(target), properties, self.document, Location(section="properties"))
                 properties.apply_core(self.document)
                 return
 
@@ -105,7 +103,7 @@ class OfficePackage(Package):
         names: dict[str, str] = {}
         location = Location(section="comments")
         for _, part in self.related(main_part, location, "person", "authors", "commentauthors"):
-            with side_part(self.document, location):
+            with warn_on_bad_xml(self.document, location):
                 for _, person in elements(self.stream(part), self.document, "person", "author", "cmAuthor"):
                     names[person.get("id", "")] = person.get("displayName") or person.get("name", "")
         return names

@@ -23,7 +23,7 @@ def read(data: bytes, document: DocumentBuilder) -> None:
         if package.claim(part, Location(slide=number)):
             _read_slide(package, part, number, authors)
     for _, part in package.related(main, Location(section="handout"), "notesmaster", "handoutmaster"):
-        _Master(document, Location(section="handout")).read_side(package.stream(part))
+        _Master(document, Location(section="handout")).read_leniently(package.stream(part))
     if not slides:
         # A template may be nothing but its masters.
         _read_masters(package, main, Location(section="master"), "slidemaster")
@@ -36,10 +36,12 @@ def _read_slide(package: OfficePackage, part: str, number: int, authors: dict[st
     slide.read(package.stream(part))
     read_drawings(package, part, location)
     for _, notes in package.related(part, location, "notesslide"):
-        _Notes(document, Location(slide=number, section="notes")).read_side(package.stream(notes))
+        _Notes(document, Location(slide=number, section="notes")).read_leniently(package.stream(notes))
         read_drawings(package, notes, Location(slide=number, section="notes"))
     for _, comments in package.related(part, location, "comments"):
-        _Comments(document, Location(slide=number, section="comments"), authors).read_side(package.stream(comments))
+        _Comments(document, Location(slide=number, section="comments"), authors).read_leniently(
+            package.stream(comments)
+        )
     if slide.shows_master:
         _read_masters(package, part, Location(slide=number, section="master"), "slidelayout")
 
@@ -48,7 +50,7 @@ def _read_masters(package: OfficePackage, part: str, location: Location, kind: s
     """Adds what a layout or a master shows on many slides, once, at the first of them."""
     for _, target in package.related(part, location, kind):
         master = _Master(package.document, location)
-        master.read_side(package.stream(target))
+        master.read_leniently(package.stream(target))
         read_drawings(package, target, location)
         if kind == "slidelayout" and master.shows_master:
             _read_masters(package, target, location, "slidemaster")

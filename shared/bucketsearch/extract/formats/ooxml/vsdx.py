@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.formats.ooxml.drawings import read_drawings
 from bucketsearch.extract.formats.ooxml.parts import OfficePackage, relationship_id
-from bucketsearch.extract.support.flow import Flow, side_part
-from bucketsearch.extract.support.xml_stream import Attributes, elements
+from bucketsearch.extract.support.flow import Flow
+from bucketsearch.extract.support.xml_stream import Attributes, elements, warn_on_bad_xml
 from bucketsearch.model.document import Location
 
 _DEFAULT_PAGE_NAME = re.compile(r"(?:Page|Zeichenblatt|Página|Pagina|Страница|VBackground)-\d+")
@@ -25,10 +25,10 @@ def read(data: bytes, document: DocumentBuilder) -> None:
     package.read_properties()
 
     inherited: _MasterTexts = {}
-    with side_part(document, Location(section="master")):
+    with warn_on_bad_xml(document, Location(section="master")):
         for master, part in _listed(package, main, "masters", "Master"):
             if package.claim(part, Location(section="master")):
-                _Master(document, master.get("ID", ""), inherited).read_side(package.stream(part))
+                _Master(document, master.get("ID", ""), inherited).read_leniently(package.stream(part))
             if document.type in ("vssx", "vssm"):
                 document.add(f"{master.get('Name', '')}\n{master.get('Prompt', '')}", section="master")
 
@@ -41,7 +41,7 @@ def read(data: bytes, document: DocumentBuilder) -> None:
             _Page(document, location, inherited).read(package.stream(part))
             read_drawings(package, part, location)
     for _, part in package.related(main, Location(section="comments"), "comments"):
-        _Comments(document, Location(section="comments")).read_side(package.stream(part))
+        _Comments(document, Location(section="comments")).read_leniently(package.stream(part))
     package.embed_pictures()
 
 

@@ -5,9 +5,15 @@ from bucketsearch.extract.formats.ooxml.cells import CellFormats, Cells, SharedS
 from bucketsearch.extract.formats.ooxml.drawings import read_drawings
 from bucketsearch.extract.formats.ooxml.escapes import unescape
 from bucketsearch.extract.formats.ooxml.parts import OfficePackage, relationship_id
-from bucketsearch.extract.support.flow import Flow, side_part
+from bucketsearch.extract.support.flow import Flow
 from bucketsearch.extract.support.sheet import SheetWriter
-from bucketsearch.extract.support.xml_stream import Attributes, elements, integer, parse
+from bucketsearch.extract.support.xml_stream import (
+    Attributes,
+    elements,
+    integer,
+    parse,
+    parse_leniently,
+)
 from bucketsearch.model.document import Location
 
 
@@ -32,8 +38,7 @@ def read(data: bytes, document: DocumentBuilder) -> None:
         parse(package.stream(string_tables[0]), strings, document)
     formats = CellFormats(date1904)
     for _, part in package.related(main, Location(section="styles"), "styles"):
-        with side_part(document, Location(section="styles")):
-            parse(package.stream(part), formats, document)
+        parse_leniently(package.stream(part), formats, document, Location(section="styles"))
     people = package.commenters(main)
 
     for name, part in sheets:
@@ -52,7 +57,7 @@ def _read_comments(package: OfficePackage, sheet: str, location: Location, peopl
     has_threads = False
     for kind, part in package.related(sheet, location, "threadedcomment", "comments"):
         has_threads |= kind == "threadedcomment"
-        _Comments(package.document, location, people, has_threads).read_side(package.stream(part))
+        _Comments(package.document, location, people, has_threads).read_leniently(package.stream(part))
 
 
 class _Comments(Flow):

@@ -6,10 +6,11 @@ import re
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.formats.ooxml.number_formats import general
 from bucketsearch.extract.support.flow import Flow
-from bucketsearch.extract.support.sheet import SheetWriter
+from bucketsearch.extract.support.sheet import MAX_ROWS, SheetWriter
 from bucketsearch.extract.support.typography import plain_text, superscript
 from bucketsearch.extract.support.xml_stream import Attributes, Closer, Opener, attribute, integer
 from bucketsearch.model.document import Location
+from bucketsearch.model.verdict import Reason
 
 # Elements that may stand inside a paragraph, and whose text is not part of it.
 _FLOATING = frozenset({
@@ -31,7 +32,6 @@ _PROMPTS = frozenset({"title", "subtitle", "outline", "notes", "page-number", "d
 _RAISED = re.compile(r"super|[1-9]")
 # A cell or a row that is repeated more often than this fills the sheet to its edge, and is read once.
 _MAX_REPEATS = 32
-_MAX_ROW = 1 << 24
 _LINE_ENDS_AS_SPACES = str.maketrans("\r\n\t", "   ")
 
 
@@ -267,7 +267,7 @@ class Content(Flow):
                 for cell in self.row_cells:
                     self.sheet.cell(row, *cell)
             self.row_cells.clear()
-            self.row = min(self.row + self.row_repeats, _MAX_ROW)
+            self.row = min(self.row + self.row_repeats, MAX_ROWS)
             return
         if self.other_forms:
             self.write(f"[{'; '.join(self.other_forms)}]")
@@ -332,7 +332,7 @@ class Content(Flow):
         try:
             return b"" if self.hidden else binascii.a2b_base64(encoded)
         except ValueError:
-            self.document.warn("corrupt", **self.location)
+            self.document.warn(Reason.CORRUPT, **self.location)
             return b""
 
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from bucketsearch.extract.builder import DocumentBuilder, Unreadable
 from bucketsearch.extract.formats.opendocument.content import Content
-from bucketsearch.extract.support.flow import side_part
+from bucketsearch.extract.support.dates import parse_date
 from bucketsearch.extract.support.package import Package
-from bucketsearch.extract.support.properties import Properties, parse_date
-from bucketsearch.extract.support.xml_stream import attribute, elements, parse
+from bucketsearch.extract.support.properties import Properties
+from bucketsearch.extract.support.xml_stream import attribute, elements, parse, parse_leniently, warn_on_bad_xml
 from bucketsearch.model.document import Location
 from bucketsearch.model.verdict import Reason
 
@@ -34,13 +34,19 @@ def read(data: bytes, document: DocumentBuilder) -> None:
     allow_doctype = media_types.get("", "").startswith(_WITH_DOCTYPE)
     if "meta.xml" in package:
         properties = Properties()
-        with side_part(document, Location(section="properties")):
-            parse(package.stream("meta.xml"), properties, document, allow_doctype=allow_doctype)
+        parse_leniently(
+            package.stream("meta.xml"),
+            properties,
+            document,
+            Location(section="properties"),
+            allow_doctype=allow_doctype,
+        )
         _apply(properties, document)
     content.read(package.stream("content.xml"), allow_doctype=allow_doctype)
     if "styles.xml" in package:
-        with side_part(document, Location(section="styles")):
-            parse(package.stream("styles.xml"), content, document, allow_doctype=allow_doctype)
+        parse_leniently(
+            package.stream("styles.xml"), content, document, Location(section="styles"), allow_doctype=allow_doctype
+        )
         content.add_masters()
     _read_objects(package, content.objects, media_types)
     for path, location in content.pictures.items():
@@ -69,7 +75,7 @@ def _read_manifest(package: Package) -> dict[str, str]:
     """Returns media types by path. A password leaves the ZIP itself plain, and shows only here."""
     entries = []
     if _MANIFEST in package:
-        with side_part(package.document, Location(section="manifest")):
+        with warn_on_bad_xml(package.document, Location(section="manifest")):
             # OpenOffice.org 2 gave every manifest a DOCTYPE.
             names = ("file-entry", "encryption-data")
             entries = elements(package.stream(_MANIFEST), package.document, *names, allow_doctype=True)
@@ -95,7 +101,7 @@ def _read_objects(package: Package, objects: list[tuple[str, Location]], media_t
         elif f"{path}/content.xml" in package:
             content = Content(document, location, embedded=True)
             allow_doctype = media_types.get(path, "").startswith(_WITH_DOCTYPE)
-            content.read_side(package.stream(f"{path}/content.xml"), allow_doctype=allow_doctype)
+            content.read_leniently(package.stream(f"{path}/content.xml"), allow_doctype=allow_doctype)
             objects += [(f"{path}/{inner}", location) for inner, _ in content.objects if ":" not in inner]
         else:
             document.warn("part_missing", **location)

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pymupdf import mupdf
 
 from bucketsearch.extract.builder import DocumentBuilder, Unreadable
-from bucketsearch.extract.formats.archive.members import warn_of_member
 from bucketsearch.extract.formats.pdf.annotations import Annotations
 from bucketsearch.extract.formats.pdf.engine import content_was_lost, mupdf_errors, open_pdf
 from bucketsearch.extract.formats.pdf.hyphens import with_words_joined
@@ -141,6 +140,6 @@ class _Reader:
             with mupdf_errors():
                 content = stream_bytes(stream, self.document)
         except Unreadable as error:
-            warn_of_member(self.document, file_name, error.reason)
+            self.document.warn_about_member(file_name, error.reason)
         else:
             self.document.attach(file_name, content, name(stream, "Subtype") or None, **place)

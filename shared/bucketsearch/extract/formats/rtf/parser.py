@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 
 from bucketsearch.extract.formats.ole.code_pages import WESTERN, of_charset, of_code_page
+from bucketsearch.extract.support.charset import is_valid
 from bucketsearch.extract.support.typography import plain_text, superscript
 from bucketsearch.extract.support.word_fields import shown_by_code
 
@@ -87,7 +88,7 @@ class RichText:
         self._font_codecs: dict[int | None, str] = {}
         self._default_font: int | None = None
         # Some writers put UTF-8 where the format wants escapes.
-        self._is_utf8 = not data.isascii() and _is_utf8(data)
+        self._is_utf8 = not data.isascii() and is_valid(data, "utf-8")
 
         # What a group may change, and its end restores.
         self._story = self._body
@@ -302,14 +303,6 @@ def _time(group: memoryview) -> datetime | None:
         return datetime(year, month, day, hour, minute, second)
     except ValueError:
         return None
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def _joined(story: list[str]) -> str:

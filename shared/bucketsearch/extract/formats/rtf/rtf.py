@@ -6,7 +6,7 @@ import struct
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.formats.ole.objects import embed_native
 from bucketsearch.extract.formats.rtf.parser import RichText
-from bucketsearch.extract.support.damage import Damaged, side_part, whole_file
+from bucketsearch.extract.support.damage import Damaged, warn_on_damage, warn_or_fail_on_damage
 from bucketsearch.model.document import Location
 
 _BINARY = re.compile(rb"\\bin\d+ ?")
@@ -18,7 +18,7 @@ _EMBEDDED = b"\x02\x00\x00\x00"
 
 
 def read(data: bytes, document: DocumentBuilder) -> None:
-    with whole_file(document):
+    with warn_or_fail_on_damage(document):
         text = RichText(data)
         document.title = text.property_text(b"title") or None
         document.set_field("author", text.property_text(b"author"))
@@ -28,7 +28,7 @@ def read(data: bytes, document: DocumentBuilder) -> None:
         for section, story in text.sides.items():
             document.add_long(story, **Location(section=section) if section else Location())
         for number, content in enumerate(text.objects, 1):
-            with side_part(document):
+            with warn_on_damage(document):
                 embed_native(_native_data(content), f"object{number}", document)
         for number, picture in enumerate(text.pictures, 1):
             if _RASTER.search(picture[:_PICTURE_HEAD_BYTES]):

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from bucketsearch.extract.builder import DocumentBuilder, Unreadable
-from bucketsearch.extract.support.damage import side_part
+from bucketsearch.extract.support.damage import warn_on_damage
 from bucketsearch.extract.support.protobuf import Message
 from bucketsearch.model.verdict import Reason
 
@@ -15,7 +15,7 @@ _NAME_FIELD = 2
 def read(data: bytes, document: DocumentBuilder) -> None:
     document.reason_if_no_text = Reason.MEDIA
     listing = _layer_listing(data)
-    with side_part(document):
+    with warn_on_damage(document):
         layers = Message(listing).children(_LAYER_FIELD)
         document.title = ", ".join(name for layer in layers for name in layer.texts(_NAME_FIELD))
 

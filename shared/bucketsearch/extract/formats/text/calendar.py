@@ -10,7 +10,7 @@ from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.formats.text import plain
 from bucketsearch.extract.formats.text.html import html_text
 from bucketsearch.extract.support.charset import codec_for, decode
-from bucketsearch.extract.support.properties import parse_date
+from bucketsearch.extract.support.dates import parse_date
 from bucketsearch.model.verdict import Reason
 
 # What each kind of entry is called in a location.
@@ -150,7 +150,7 @@ def _attach(found: _Property, section: str, document: DocumentBuilder) -> None:
     try:
         content = binascii.a2b_base64(found.value)
     except ValueError:
-        document.warn(Reason.CORRUPT, member=document.path_of(name))
+        document.warn_about_member(name, Reason.CORRUPT)
     else:
         document.attach(name, content, found.parameters.get("FMTTYPE"), section=section)
 

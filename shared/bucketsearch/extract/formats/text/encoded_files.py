@@ -50,7 +50,7 @@ class EncodedFiles:
             try:
                 content = _decoded(encoded)
             except ValueError:
-                document.warn(Reason.CORRUPT, member=document.path_of(name))
+                document.warn_about_member(name, Reason.CORRUPT)
             else:
                 document.attach(name, content, media_type)
         document.set_field("attachments", [name for name, _, _ in self._files])

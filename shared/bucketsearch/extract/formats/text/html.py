@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.support.charset import codec_for, decode
-from bucketsearch.extract.support.properties import parse_date
+from bucketsearch.extract.support.dates import parse_date
 from bucketsearch.extract.support.typography import SUPERSCRIPT_END, SUPERSCRIPT_START, plain_text
 
 _META_CHARSET = re.compile(

@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable
-from html import unescape
 
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.support.charset import decode_pieces, decode_whole, find_encoding
-from bucketsearch.extract.support.lines import add_lines
+from bucketsearch.extract.support.lines import add_lines, without_entities
 
 _CODING = re.compile(rb"(?:[^\n]*\n)?[ \t]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?)\n(?:---|\.\.\.)\s*\n", re.S)
 _TITLE_FIELD = re.compile(r"^title:[ \t]*(.+)", re.M | re.I)
 _HEADING = re.compile(r"\s*(?:#[ \t]+(.+)|(.+)\n=+[ \t\r]*(?:\n|$))")
-_ENTITY = re.compile(r"&#?\w{1,32};")
 _SEPARATOR_LINE = re.compile(r'\A"?sep=.?"?[,;\t]*(?=\r?$)', re.M)
 _INLINE_DATA = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{64,}")
 _CUE_TIMES = re.compile(r"^(?:\d+[ \r]*(\n))?[ \t]*[\d:]+[,.]\d+ *--> *\d.*|\AWEBVTT\b", re.M)
@@ -42,10 +40,6 @@ def _markdown_title(text: str) -> str | None:
     return (heading[1] or heading[2]).rstrip("# \r") if heading else None
 
 
-def _without_entities(text: str) -> str:
-    return _ENTITY.sub(lambda entity: re.sub("[\r\n]", " ", unescape(entity[0])), text)
-
-
 def _table(text: str) -> str:
     """Drops Excel's `sep=` line. The rest needs no parsing: quotes and separators split words in any dialect."""
     return _SEPARATOR_LINE.sub("", text) if text.startswith(("sep=", '"sep=')) else text
@@ -54,7 +48,7 @@ def _table(text: str) -> str:
 def _cues(text: str) -> str:
     """Returns what subtitles say, without their times and styles."""
     text = _CUE_TIMES.sub(r"\1", text)
-    return _without_entities(_CUE_STYLE.sub("", _CUE_SPEAKER.sub(r"\1: ", text)))
+    return without_entities(_CUE_STYLE.sub("", _CUE_SPEAKER.sub(r"\1: ", text)))
 
 
 def _ass_events(text: str) -> str:
@@ -64,7 +58,7 @@ def _ass_events(text: str) -> str:
 _TIDIERS: dict[str, Callable[[str], str]] = {
     "ass": _ass_events,
     "csv": _table,
-    "md": _without_entities,
+    "md": without_entities,
     "srt": _cues,
     "tsv": _table,
     "vtt": _cues,

@@ -11,7 +11,7 @@ from html import unescape
 from bucketsearch.extract.builder import DocumentBuilder
 from bucketsearch.extract.formats.text.encoded_files import EncodedFiles
 from bucketsearch.extract.support.charset import decode_whole, find_encoding
-from bucketsearch.extract.support.lines import JOINER, add_lines
+from bucketsearch.extract.support.lines import ENTITY, JOINER, add_lines, without_entities
 
 # A start, an end, and whether it continues the word before it.
 _Fragment = tuple[int, int, bool]
@@ -29,7 +29,6 @@ _MARKUP = re.compile(
     re.S | re.X,
 )
 _ATTRIBUTE = re.compile(r"""(?<![^\s"'])([^\s="']++)\s*+=\s*+(?:"([^"]*)"|'([^']*)')""")
-_ENTITY = re.compile(r"&#?\w{1,32};")
 _WITHIN_LINE = re.compile(r"[^\r\n]+")
 _ESCAPED_HTML = re.compile(r"</?(?:a|b|br|div|em|h[1-6]|i|img|li|ol|p|span|strong|table|td|tr|ul)(?:\s[^<>\n]*)?/?>")
 _BINARY = re.compile(
@@ -149,7 +148,7 @@ def _plain(text: str) -> str:
     """Undoes character references, and drops the HTML tags that feeds carry as text. Keeps the lines as they are."""
     text = text.replace(JOINER, "")
     if "&" in text:
-        text = _ENTITY.sub(lambda entity: unescape(entity[0]).replace("\n", " ").replace("\r", " "), text)
+        text = without_entities(text)
     if "<" in text and _ESCAPED_HTML.search(text):
-        text = _ENTITY.sub(lambda entity: " ".join(unescape(entity[0]).split()) or " ", _ESCAPED_HTML.sub(" ", text))
+        text = ENTITY.sub(lambda entity: " ".join(unescape(entity[0]).split()) or " ", _ESCAPED_HTML.sub(" ", text))
     return text
