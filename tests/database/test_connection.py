@@ -38,6 +38,12 @@ def test_a_dead_connection_comes_back_with_its_prepared_statements(database, dat
     assert database.value(query, number=2) == 3
 
 
+def test_blobs_are_copied_as_they_are(database):
+    select = r"SELECT * FROM (VALUES (-1::bigint, ''::bytea), (1::bigint << 40, '\xff000a5c')) AS blobs"
+    assert list(database.copy_blobs(select)) == [(-1, b""), (2**40, b"\xff\0\n\\")]
+    assert list(database.copy_blobs(f"{select} WHERE false")) == []
+
+
 def test_half_a_transaction_is_never_repeated(database, database_url):
     with pytest.raises(DatabaseUnavailable), database.transaction():
         database.run("INSERT INTO notes VALUES ('first half')")

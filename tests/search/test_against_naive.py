@@ -16,6 +16,7 @@ SMALL = {
     "index.maintenance.FANOUT": 3,
     "index.merge.HELD_POSTINGS": 200,
     "index.segment.BLOCK_TERMS": 16,
+    "index.store.COPY_FROM_PAGES": 4,
     "index.summary.MIN_POSTINGS": 3,
     "index.summary.SKIP_ENTRIES": 2,
     "index.documents.BATCH_ENTRIES": 2,

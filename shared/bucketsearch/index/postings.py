@@ -4,7 +4,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from bucketsearch.index.arrays import Array, ranges, run_starts, starts_of
 from bucketsearch.index.segment import PAGE_BYTES, POSITION, STREAM_BITS, Block, Segment, Stream
 from bucketsearch.index.snapshot import SegmentSet, Snapshot
 from bucketsearch.index.sparse import Sparse, total
-from bucketsearch.index.summary import skip_points
+from bucketsearch.index.summary import skip_ranges
 
 # What a warm function keeps: 256 MB of pages, and about 80 MB of decoded blocks.
 CACHED_PAGES = 64_000
@@ -94,6 +94,7 @@ class TermGroup:
         rare = [run for run in runs if not run.is_common]
         self.rare = PostingList(rare) if rare else None
         self._common = [(run, run.segment.summary(run.start)) for run in runs if run.is_common]
+        self.has_common = bool(self._common)
 
     @cached_property
     def frequencies(self) -> Sparse:
@@ -106,15 +107,13 @@ class TermGroup:
             parts.append(Sparse(self.segments.row_of_entry.take(self.rare.entries), self.rare.counts))
         return total(parts, self.segments.row_count)
 
-    def common_stretches(self, entries: Array) -> Iterator[Run]:
-        """Yields the stretches of the common terms' postings that may be of some entries, which are in order."""
+    def common_stretches(self, steps: Mapping[Segment, Array]) -> Iterator[Run]:
+        """Yields stretches of the common terms' postings, given where each starts and ends in the skip list."""
         for run, summary in self._common:
-            before = np.searchsorted(entries, run.first_entry + skip_points(run.segment.entry_count))
-            # Where a series of wanted steps of the skip list starts or ends.
-            edges = np.flatnonzero(np.diff(before[1:] > before[:-1], prepend=False, append=False))
-            postings, positions = summary.postings_before[edges].tolist(), summary.positions_before[edges].tolist()
-            for start, end, position in zip(postings[::2], postings[1::2], positions[::2], strict=True):
-                yield Run(*run[:3], run.start + start, run.start + end, run.first_position + position)
+            if (edges := steps.get(run.segment)) is not None:
+                postings, positions = summary.postings_before[edges].tolist(), summary.positions_before[edges].tolist()
+                for start, end, position in zip(postings[::2], postings[1::2], positions[::2], strict=True):
+                    yield Run(*run[:3], run.start + start, run.start + end, run.first_position + position)
 
 
 class PostingsReader:
@@ -168,8 +167,9 @@ class PostingsReader:
 
     def postings(self, groups: Sequence[TermGroup], masks: Mapping[SegmentSet, Array]) -> list[list[Chosen]]:
         """Returns each group's postings of the marked entries."""
-        entries = {segments: np.flatnonzero(mask) for segments, mask in masks.items()}
-        stretches = [list(group.common_stretches(entries[group.segments])) for group in groups]
+        documents = self.snapshot.documents
+        steps = _wanted_steps(documents, masks[documents]) if any(group.has_common for group in groups) else {}
+        stretches = [list(group.common_stretches(steps)) for group in groups]
         _check_size(self._held + sum(run.end - run.start for runs in stretches for run in runs))
         self._load((run.segment, _posting_pages(run)) for runs in stretches for run in runs)
         return [
@@ -213,6 +213,15 @@ class PostingsReader:
             for segment in stored:
                 segment.pages.clear()
         store.load_pages(self._database, wanted)
+
+
+def _wanted_steps(segments: SegmentSet, mask: Array) -> dict[Segment, Array]:
+    """Returns, for each segment with marked entries, the points of a skip list between which those lie, in pairs."""
+    steps = {}
+    for segment, (first, end) in zip(segments.segments, pairwise(segments.entry_starts), strict=True):
+        if len(entries := np.flatnonzero(mask[first:end])):
+            steps[segment] = skip_ranges(entries, segment.entry_count)
+    return steps
 
 
 def _posting_pages(run: Run) -> range:

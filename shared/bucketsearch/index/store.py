@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from typing import Any
 
 from bucketsearch.database.connection import Database
 from bucketsearch.database.queries import array_literal, blob_batches, load_queries
@@ -12,6 +13,8 @@ SQL = load_queries(__file__)
 PAGE_BITS = STREAM_BITS + 3
 # 8 MB a statement.
 PAGES_A_STATEMENT = 2_000
+# COPY is twice as fast for each page, and takes three more round trips.
+COPY_FROM_PAGES = 64
 
 
 class Kind(StrEnum):
@@ -53,7 +56,7 @@ def open_segments(database: Database, ids: Sequence[int]) -> list[Segment]:
 
 
 def load_pages(database: Database, wanted: Iterable[tuple[Segment, Iterable[int]]]) -> None:
-    """Fetches those of the pages that their segments do not hold yet."""
+    """Fetches those of the pages that their segments do not hold yet. Call it in a transaction."""
     missing = {
         segment.id << PAGE_BITS | number: segment
         for segment, numbers in wanted
@@ -63,6 +66,12 @@ def load_pages(database: Database, wanted: Iterable[tuple[Segment, Iterable[int]
     }
     keys = list(missing)
     for first in range(0, len(keys), PAGES_A_STATEMENT):
-        batch = array_literal(keys[first : first + PAGES_A_STATEMENT])
-        for key, page in database.copy_blobs(SQL["pages"].replace(":keys", f"'{batch}'")):
+        for key, page in _fetch(database, keys[first : first + PAGES_A_STATEMENT]):
             missing[key].pages[key % 2**PAGE_BITS] = page
+
+
+def _fetch(database: Database, keys: list[int]) -> Iterable[Sequence[Any]]:
+    if len(keys) < COPY_FROM_PAGES:
+        return database.run(SQL["pages"], keys=array_literal(keys))
+    database.run(SQL["choose_pages"], keys=array_literal(keys))
+    return database.copy_blobs(SQL["chosen_pages"])

@@ -20,3 +20,9 @@ CROSS JOIN LATERAL (
 
 -- pages: Pages by key.
 SELECT id, data FROM segment_pages WHERE id = ANY(:keys::bigint[]);
+
+-- choose_pages: Hands keys to `chosen_pages`, since COPY takes no parameters.
+SELECT set_config('bucketsearch.pages', :keys, true) IS NULL;
+
+-- chosen_pages: Pages by key.
+SELECT id, data FROM segment_pages WHERE id = ANY(current_setting('bucketsearch.pages')::bigint[]);

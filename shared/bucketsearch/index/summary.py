@@ -3,11 +3,11 @@
 It holds the term's frequency in every row, which is all that matching and scoring need. Its skip list leads to the
 postings of the few entries whose positions are wanted.
 
-| Part       | Holds                                                                                              |
-|------------|----------------------------------------------------------------------------------------------------|
-| skip list  | For every 1,024th entry and then the end: the term's postings before it; then likewise its positions |
-| rows       | The frequency in each row (8 bits), or 255 for that many or more                                   |
-| exceptions | The frequency in each row that has 255 (32 bits)                                                   |
+| Part       | Holds                                                                                       |
+|------------|---------------------------------------------------------------------------------------------|
+| skip list  | The term's postings before every 1,024th entry and before the end; then its positions alike |
+| rows       | The frequency in each row (8 bits), or 255 for that many or more                            |
+| exceptions | The frequency in each row that has 255 (32 bits)                                            |
 """
 
 from typing import NamedTuple, Self
@@ -27,7 +27,14 @@ def is_common(postings: Array, rows: int) -> Array:
     return postings >= max(rows // 3, MIN_POSTINGS)
 
 
-def skip_points(entries: int) -> Array:
+def skip_ranges(wanted: Array, entries: int) -> Array:
+    """Returns indexes in a skip list, in pairs. Between those of each pair lie wanted entries, and outside none."""
+    is_wanted = np.zeros(len(_skip_points(entries)) + 1, bool)
+    is_wanted[wanted // SKIP_ENTRIES + 1] = True
+    return np.flatnonzero(is_wanted[1:] != is_wanted[:-1])
+
+
+def _skip_points(entries: int) -> Array:
     return np.arange(0, entries + SKIP_ENTRIES, SKIP_ENTRIES)
 
 
@@ -41,7 +48,7 @@ class Summary(NamedTuple):
     @classmethod
     def of(cls, entries: Array, counts: Array, row_of_entry: Array) -> Self:
         """Summarises a term's postings, which are in the order of their entries."""
-        before = np.searchsorted(entries, skip_points(len(row_of_entry)))
+        before = np.searchsorted(entries, _skip_points(len(row_of_entry)))
         return cls(before, starts_of(counts)[before], np.bincount(row_of_entry[entries], counts, row_of_entry[-1] + 1))
 
     def pack(self) -> bytes:
@@ -52,7 +59,7 @@ class Summary(NamedTuple):
 
     @classmethod
     def unpack(cls, data: bytes, entries: int, rows: int) -> Self:
-        skip_list = np.frombuffer(data, "<u4", 2 * len(skip_points(entries))).reshape(2, -1)
+        skip_list = np.frombuffer(data, "<u4", 2 * len(_skip_points(entries))).reshape(2, -1)
         frequencies: Array = np.frombuffer(data, np.uint8, rows, skip_list.nbytes)
         if exceptions := data[skip_list.nbytes + rows :]:
             frequencies = frequencies.astype(np.float32)
