@@ -11,8 +11,8 @@ from urllib.parse import parse_qsl
 import msgspec
 from msgspec import inspect
 
+from bucketsearch.model.notice import Notice
 from bucketsearch.service.errors import bad_parameter
-from bucketsearch.service.replies import Notice
 from bucketsearch.service.requests import Request
 
 # Notices quote the caller's parameter names, so both their number and their length are bounded.

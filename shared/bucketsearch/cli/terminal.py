@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 import click
 import msgspec
 
+from bucketsearch.model.notice import Notice
 from bucketsearch.model.printing import one_line, printable, to_json
-from bucketsearch.service.replies import Notice
 
 STATUS_COLOURS = {
     "indexed": "green",

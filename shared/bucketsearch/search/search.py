@@ -13,6 +13,7 @@ from bucketsearch.analysis.tokens import token_stream
 from bucketsearch.index.arrays import Array
 from bucketsearch.index.postings import PostingsReader
 from bucketsearch.model.languages import languages_in
+from bucketsearch.model.notice import Notice
 from bucketsearch.search import bm25
 from bucketsearch.search.blend import Meaning, word_scale
 from bucketsearch.search.bm25 import Clause, Statistics
@@ -22,7 +23,7 @@ from bucketsearch.search.order import RANKS, Place, Ranking
 from bucketsearch.search.paging import BadCursor, fingerprint, make_cursor
 from bucketsearch.search.scope import Scope, visible_units
 from bucketsearch.search.syntax import MAX_QUESTION_CHARACTERS, MAX_WORDS, Query, parse
-from bucketsearch.search.tree import EVERYTHING, AllOf, Leaf, Node, Notice, wanted_leaves, without, words_of
+from bucketsearch.search.tree import EVERYTHING, AllOf, Leaf, Node, wanted_leaves, without, words_of
 from bucketsearch.search.units import units_of
 from bucketsearch.settings import Settings
 

@@ -9,6 +9,7 @@ from bucketsearch.analysis.folding import fold
 from bucketsearch.analysis.values import find_values
 from bucketsearch.index import terms
 from bucketsearch.model.fields import FIELDS
+from bucketsearch.model.notice import Notice
 from bucketsearch.search import phrases
 from bucketsearch.search.filters import FILTERS, Filter
 from bucketsearch.search.tree import (
@@ -20,7 +21,6 @@ from bucketsearch.search.tree import (
     Near,
     Node,
     Not,
-    Notice,
     Phrase,
     Positional,
     Word,

@@ -3,20 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
-from typing import NamedTuple
 
 from bucketsearch.search.filters import Filter
 
 
 class BadQuery(Exception):
     """The query cannot be run. The message says why, for the person who typed it."""
-
-
-class Notice(NamedTuple):
-    """Something that makes a reply less than was asked."""
-
-    code: str
-    message: str
 
 
 class Form(StrEnum):

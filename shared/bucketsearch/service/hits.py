@@ -9,12 +9,12 @@ from bucketsearch.database.connection import Database, StatementRefused, Stateme
 from bucketsearch.index import texts
 from bucketsearch.index.documents import indexed_fields
 from bucketsearch.model import document as model
+from bucketsearch.model.notice import Notice
 from bucketsearch.search.excerpts import Excerpt
 from bucketsearch.search.meaning import Neighbours
 from bucketsearch.search.rows import Row, rows_by_id, with_object_fields
 from bucketsearch.search.search import Results, Searcher
 from bucketsearch.search.snippets import Snippets
-from bucketsearch.search.tree import Notice
 from bucketsearch.service.replies import Document, Hit, Snippet
 
 

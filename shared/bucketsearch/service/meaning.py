@@ -7,11 +7,12 @@ from bucketsearch.embedding.folder import ModelError
 from bucketsearch.embedding.model import load_model
 from bucketsearch.index import vectors
 from bucketsearch.index.arrays import Array
+from bucketsearch.model.notice import Notice
 from bucketsearch.search.embedding_counts import embedding_progress
 from bucketsearch.search.meaning import Neighbours, find_neighbours
 from bucketsearch.search.search import Plan, Searcher
 from bucketsearch.search.syntax import prose_of
-from bucketsearch.search.tree import Form, Notice
+from bucketsearch.search.tree import Form
 from bucketsearch.service.context import Context
 
 logger = Logger(service="bucketsearch", child=True)

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct, field
 
 from bucketsearch.model import fields
 from bucketsearch.model.document import Location
+from bucketsearch.model.notice import Notice
 from bucketsearch.model.result import FileWarning
 from bucketsearch.model.verdict import Reason, Status
 
@@ -42,13 +43,6 @@ MemberPath = Annotated[
 NextCursor = Annotated[str | None, Meta(description="The `cursor` of the next page. Null on the last")]
 PartlyRead = Annotated[int, Meta(description="Indexed files that are truncated, or have an unread page or member")]
 Rebuilding = Annotated[int, Meta(description="Files whose words are not in the index yet")]
-
-
-class Notice(Struct):
-    """Something that was ignored, dropped or reinterpreted, so that the reply is less than was asked."""
-
-    code: str
-    message: str
 
 
 class Reply(Struct, kw_only=True):

@@ -2,13 +2,13 @@
 
 from bucketsearch.database.connection import Database
 from bucketsearch.index import texts
+from bucketsearch.model.notice import Notice
 from bucketsearch.search.filters import Key
 from bucketsearch.search.question import passing, split_filters
 from bucketsearch.search.retrieval import Answer, Retriever
 from bucketsearch.search.rows import rows_by_id, with_object_fields
 from bucketsearch.search.search import Searcher
-from bucketsearch.search.tree import EVERYTHING, Notice, words_of
-from bucketsearch.service import replies
+from bucketsearch.search.tree import EVERYTHING, words_of
 from bucketsearch.service.context import Context, Grants
 from bucketsearch.service.meaning import neighbours_of
 from bucketsearch.service.replies import Passage, RetrieveReply
@@ -39,7 +39,7 @@ def retrieve(context: Context, request: RetrieveRequest, grants: Grants) -> Retr
         passages=passages,
         ranked_by=["words", "meaning"] if neighbours else ["words"],
         coverage=covered,
-        notices=[replies.Notice(*notice) for notice in notices],
+        notices=notices,
     )
 
 

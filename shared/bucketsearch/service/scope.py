@@ -1,12 +1,12 @@
 """Turns a request's parameters and the caller's grants into the objects that it is about."""
 
 from bucketsearch.model.address import Address
+from bucketsearch.model.notice import Notice
 from bucketsearch.search.filters import usual_type
 from bucketsearch.search.rows import Row, row_at
 from bucketsearch.search.scope import Scope
 from bucketsearch.service.context import Context, Grants
 from bucketsearch.service.errors import RequestError, bad_parameter
-from bucketsearch.service.replies import Notice
 from bucketsearch.service.requests import FileRequest
 from bucketsearch.settings import Settings
 

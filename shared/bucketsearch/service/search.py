@@ -7,14 +7,14 @@ import numpy as np
 from msgspec import convert
 
 from bucketsearch.database.connection import StatementTimeout
+from bucketsearch.model.notice import Notice
 from bucketsearch.search.facets import count_facets
 from bucketsearch.search.meaning import Neighbours
 from bucketsearch.search.paging import read_cursor, take_page
 from bucketsearch.search.question import passing, split_filters
 from bucketsearch.search.search import Cursor, Plan, Results, Searcher
 from bucketsearch.search.suggestions import suggest
-from bucketsearch.search.tree import NOTHING, BadQuery, Notice
-from bucketsearch.service import replies
+from bucketsearch.search.tree import NOTHING, BadQuery
 from bucketsearch.service.context import Context, Grants
 from bucketsearch.service.hits import add_nearest_snippets, make_hits
 from bucketsearch.service.meaning import neighbours_of
@@ -70,7 +70,7 @@ def search(context: Context, request: SearchRequest, grants: Grants) -> SearchRe
         suggestion=suggestion,
         coverage=covered,
         matched=request.match if request.match != "auto" else "question" if results.plan.any_word else "all",
-        notices=[replies.Notice(*notice) for notice in notices],
+        notices=notices,
     )
 
 

@@ -9,12 +9,13 @@ from bucketsearch.database.migrate import current_version, expected_version
 from bucketsearch.database.queries import load_queries
 from bucketsearch.embedding.folder import installed_folder
 from bucketsearch.index.snapshot import Snapshot, cached_for_snapshot
+from bucketsearch.model.notice import Notice
 from bucketsearch.model.printing import counted
 from bucketsearch.search import counts
 from bucketsearch.search.embedding_counts import embedding_progress
 from bucketsearch.search.scope import Scope
 from bucketsearch.service.context import Context, Grants
-from bucketsearch.service.replies import Counts, Coverage, Notice, SchemaVersion, SemanticCounts, StatusReply, Walk
+from bucketsearch.service.replies import Counts, Coverage, SchemaVersion, SemanticCounts, StatusReply, Walk
 from bucketsearch.service.requests import StatusRequest
 
 SQL = load_queries(__file__)

@@ -4,6 +4,7 @@ from typing import Any
 
 from bucketsearch.index import texts
 from bucketsearch.model.document import Location
+from bucketsearch.model.notice import Notice
 from bucketsearch.search.finding import FileMatches
 from bucketsearch.search.paging import BadCursor, make_cursor, read_cursor, take_page
 from bucketsearch.search.rows import Row
@@ -15,7 +16,7 @@ from bucketsearch.service.context import Context, Grants
 from bucketsearch.service.errors import RequestError
 from bucketsearch.service.hits import document_of, snippet_of
 from bucketsearch.service.limits import Index
-from bucketsearch.service.replies import FindReply, Notice, TextPart, TextReply
+from bucketsearch.service.replies import FindReply, TextPart, TextReply
 from bucketsearch.service.requests import FindRequest, TextRequest
 from bucketsearch.service.scope import ledger_row, scope_of
 
@@ -44,8 +45,7 @@ def find(context: Context, request: FindRequest, grants: Grants) -> FindReply:
         stored = _stored_text(context, row, request.member)
         first = _resume(row, request.cursor) if request.cursor else request.skip
         searcher = context.searcher(scope_of(grants))
-        tree, found_notices = _parse(searcher, request)
-        notices = [Notice(*notice) for notice in found_notices]
+        tree, notices = _parse(searcher, request)
         if tree is None or row["text_id"] is None:
             if row["language"] and row["text_id"] is None:
                 notices.append(Notice("rebuilding", "this file's words are not in the index yet"))
