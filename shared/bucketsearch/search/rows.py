@@ -1,13 +1,15 @@
 """Ledger rows as the API shows them."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from bucketsearch.database.connection import Database
 from bucketsearch.database.queries import array_literal
+from bucketsearch.index import texts
 from bucketsearch.model.address import Address, real_key, stored_key
+from bucketsearch.model.document import Document
 from bucketsearch.model.fields import Fields
 from bucketsearch.search.scope import Parameters, Scope
+from bucketsearch.search.units import Units
 
 # Beside what the API shows, each has its `id`, `content_id`, `text_id` and `metadata`.
 Row = dict[str, Any]
@@ -34,10 +36,21 @@ def row_at(database: Database, scope: Scope, address: Address) -> Row | None:
     return next(iter(select_rows(database, scope, condition, parameters)), None)
 
 
-def rows_by_id(database: Database, scope: Scope, ids: Sequence[int]) -> dict[int, Row]:
-    parameters = Parameters()
+def sources_of(database: Database, scope: Scope, units: Units, wanted: list[int]) -> list[tuple[Row, Document]]:
+    """Returns each wanted unit's row, and its document without the parts."""
+    if not wanted:
+        return []
+    ids, parameters = units.snapshot.objects.column("id")[units.object[wanted]].tolist(), Parameters()
     condition = f"o.id = ANY({parameters.add(array_literal(ids), 'bigint[]')})"
-    return {row["id"]: row for row in select_rows(database, scope, condition, parameters)} if ids else {}
+    by_id = {row["id"]: row for row in select_rows(database, scope, condition, parameters)}
+    rows = [by_id[id] for id in ids]
+    places = [(row["text_id"], number) for row, number in zip(rows, units.number[wanted].tolist(), strict=True)]
+    # The file itself is number 0, and its row has all that is needed.
+    members = texts.documents_at(database, [(text, number) for text, number in places if number])
+    return [
+        (row, members.get(place) or Document(type=row["type"], fields=row["fields"]))
+        for row, place in zip(rows, places, strict=True)
+    ]
 
 
 def select_rows(database: Database, scope: Scope, selection: str, parameters: Parameters) -> list[Row]:

@@ -6,13 +6,12 @@ import numpy as np
 from msgspec import convert
 
 from bucketsearch.database.connection import Database, StatementRefused, StatementTimeout
-from bucketsearch.index import texts
 from bucketsearch.index.documents import indexed_fields
 from bucketsearch.model import document as model
 from bucketsearch.model.notice import Notice
 from bucketsearch.search.excerpts import Excerpt
 from bucketsearch.search.meaning import Neighbours
-from bucketsearch.search.rows import Row, rows_by_id, with_object_fields
+from bucketsearch.search.rows import Row, sources_of, with_object_fields
 from bucketsearch.search.search import Results, Searcher
 from bucketsearch.search.snippets import Snippets
 from bucketsearch.service.replies import Document, Hit, Snippet
@@ -22,19 +21,12 @@ def make_hits(
     database: Database, searcher: Searcher, results: Results, page: list[int], collapse: bool, notices: list[Notice]
 ) -> list[Hit]:
     """Returns a hit for each unit. Snippets come last, and are left out if time runs out."""
-    units, objects = searcher.units, searcher.units.snapshot.objects
-    ids = objects.column("id")[units.object[page]].tolist()
-    rows = rows_by_id(database, searcher.scope, ids)
-    places = [(rows[id]["text_id"], int(units.number[unit])) for id, unit in zip(ids, page, strict=True)]
-    members = texts.documents_at(database, [(text, number) for text, number in places if number])
+    units, hits = searcher.units, []
+    sources = sources_of(database, searcher.scope, units, page)
     copies = np.bincount(units.copy_group[results.matches]) if collapse else None
-
-    hits, documents = [], []
-    for unit, id, place in zip(page, ids, places, strict=True):
-        row = rows[id]
-        documents.append(members.get(place) or model.Document(type=row["type"], fields=row["fields"]))
+    for unit, (row, document) in zip(page, sources, strict=True):
         hit = convert(row | {"score": round(float(results.scores[unit]), 6), "snippets": []}, Hit)
-        hit.document = document_of(documents[-1], row) if units.per_document else None
+        hit.document = document_of(document, row) if units.per_document else None
         hit.copies = None if copies is None else int(copies[units.copy_group[unit]])
         hits.append(hit)
     if not hits or not results.plan.clauses:
@@ -45,7 +37,7 @@ def make_hits(
     except StatementTimeout:
         notices.append(Notice("snippets_omitted", "there was no time left to make snippets"))
         return hits
-    for unit, hit, document in zip(page, hits, documents, strict=True):
+    for unit, hit, (_, document) in zip(page, hits, sources, strict=True):
         of_fields = snippets.of_fields(unit, hit.key, hit.label, indexed_fields(document))
         hit.snippets = list(map(snippet_of, of_texts.get(int(units.body[unit]), []) + of_fields))
     return hits

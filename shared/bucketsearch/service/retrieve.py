@@ -1,12 +1,11 @@
 """`/retrieve`."""
 
 from bucketsearch.database.connection import Database
-from bucketsearch.index import texts
 from bucketsearch.model.notice import Notice
 from bucketsearch.search.filters import Key
 from bucketsearch.search.question import passing, split_filters
 from bucketsearch.search.retrieval import Answer, Retriever
-from bucketsearch.search.rows import rows_by_id, with_object_fields
+from bucketsearch.search.rows import sources_of, with_object_fields
 from bucketsearch.search.search import Searcher
 from bucketsearch.search.tree import EVERYTHING, words_of
 from bucketsearch.service.context import Context, Grants
@@ -45,22 +44,18 @@ def retrieve(context: Context, request: RetrieveRequest, grants: Grants) -> Retr
 
 def _passages(database: Database, searcher: Searcher, answers: list[Answer]) -> list[Passage]:
     """Gives each answer its source, and the fields of its document."""
-    units, cited = searcher.units, [answer.unit for answer in answers]
-    ids = units.snapshot.objects.column("id")[units.object[cited]].tolist()
-    rows = rows_by_id(database, searcher.scope, ids)
-    places = [(rows[id]["text_id"], number) for id, number in zip(ids, units.number[cited].tolist(), strict=True)]
-    members = texts.documents_at(database, [(text, number) for text, number in places if number])
+    sources = sources_of(database, searcher.scope, searcher.units, [answer.unit for answer in answers])
     return [
         Passage(
             bucket=row["bucket"],
             key=row["key"],
             member=excerpt.location.get("member"),
             location=excerpt.location,
-            fields=with_object_fields(members[place].fields, row) if place in members else row["fields"],
+            fields=with_object_fields(document.fields, row),
             text=excerpt.text,
             highlights=excerpt.highlights,
             score=round(score, 6),
             offset=excerpt.offset,
         )
-        for (_, score, excerpt), row, place in zip(answers, map(rows.__getitem__, ids), places, strict=True)
+        for (_, score, excerpt), (row, document) in zip(answers, sources, strict=True)
     ]
