@@ -9,12 +9,9 @@ from bucketsearch.ledger import counters
 from bucketsearch.model.address import key_range, real_key
 from bucketsearch.model.verdict import Reason
 from bucketsearch.pipeline.refresh import Refresh
+from bucketsearch.search.paging import BadCursor
 
 SQL = load_queries(__file__)
-
-
-class BadCursor(ValueError):
-    """The cursor is not one that a retry gave."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ def retry(refresh: Refresh, request: Retry) -> RetryOutcome:
     elif request.cursor.isascii() and request.cursor.isdecimal() and len(request.cursor) <= 18:
         started = int(request.cursor)
     else:
-        raise BadCursor("cursor must be the next_cursor of an earlier retry")
+        raise BadCursor
     first, beyond = key_range(request.prefix)
     chosen = refresh.database.run(
         SQL["choose"],

@@ -63,9 +63,9 @@ def count_objects(database: Database, scope: Scope) -> Counts:
 
 def count_contents(database: Database, scope: Scope) -> int:
     """Returns the number of distinct contents, so that copies count once."""
+    if not scope.is_narrowed:
+        return int(database.value(SQL["contents"]))
     parameters = Parameters()
-    in_scope = (
-        f"SELECT count(DISTINCT content_id) FROM objects o WHERE {scope.sql(parameters, buckets_with_rows(database))}"
-    )
-    [(count,)] = parameters.run(database, in_scope if scope.is_narrowed else SQL["contents"])
+    in_scope = scope.sql(parameters, buckets_with_rows(database))
+    [(count,)] = parameters.run(database, f"SELECT count(DISTINCT content_id) FROM objects o WHERE {in_scope}")
     return int(count)

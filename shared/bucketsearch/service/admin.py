@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from bucketsearch.service.errors import RequestError, bad_parameter
+from bucketsearch.service.errors import bad_parameter
 from bucketsearch.service.replies import RefreshReply, RetryReply
 from bucketsearch.service.requests import Request, RetryRequest
 
@@ -20,12 +20,9 @@ def start_walk(refresh: "Refresh", request: Request) -> RefreshReply:
 
 def retry_files(refresh: "Refresh", request: RetryRequest) -> RetryReply:
     """Marks failed files as pending, and queues them to be read again."""
-    from bucketsearch.pipeline.retry import BadCursor, Retry, retry
+    from bucketsearch.pipeline.retry import Retry, retry
 
     if request.bucket and request.bucket not in refresh.settings.buckets:
         raise bad_parameter(f"bucket must be one of {', '.join(refresh.settings.buckets)}")
     bounds = Retry(request.reason, request.bucket, request.prefix, request.limit, request.dry_run, request.cursor)
-    try:
-        return RetryReply(*retry(refresh, bounds))
-    except BadCursor as error:
-        raise RequestError(400, "bad_cursor", str(error)) from None
+    return RetryReply(*retry(refresh, bounds))

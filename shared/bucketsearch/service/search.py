@@ -24,7 +24,7 @@ from bucketsearch.service.scope import scope_of
 from bucketsearch.service.status import coverage
 
 
-class _Try(NamedTuple):
+class _Attempt(NamedTuple):
     results: Results
     notices: list[Notice]
     neighbours: Neighbours | None
@@ -76,17 +76,17 @@ def search(context: Context, request: SearchRequest, grants: Grants) -> SearchRe
 
 def _run(
     context: Context, searcher: Searcher, request: SearchRequest, cursor: Cursor | None
-) -> tuple[_Try, Plan | None]:
-    """Returns the last try, and the plan of the first if that found nothing."""
+) -> tuple[_Attempt, Plan | None]:
+    """Returns the last attempt, and the plan of the first if that found nothing."""
 
-    def run(any_word: bool) -> _Try:
+    def run(any_word: bool) -> _Attempt:
         tree, notices = searcher.parse(request.q, any_word)
         plan, neighbours = searcher.plan(tree or NOTHING, any_word, notices), None
         if context.settings.semantic and any_word and request.match != "any":
             allowed = passing(searcher, split_filters(plan.tree)[1])
             if neighbours := neighbours_of(context, searcher, request.q, plan, allowed, notices):
                 plan = plan._replace(meaning=neighbours.of_units(searcher.units, allowed))
-        return _Try(searcher.run(plan, request.sort, request.limit, request.collapse, cursor), notices, neighbours)
+        return _Attempt(searcher.run(plan, request.sort, request.limit, request.collapse, cursor), notices, neighbours)
 
     may_fall_back = request.match == "auto" and cursor is None
     try:

@@ -36,8 +36,8 @@ def rebuild(database: Database, fallback_language: str) -> Iterator[None]:
     yield from maintenance.reseal_outdated(database, fallback_language)
 
     after = 0
-    while ids_ := database.run(SQL["outdated_contents"], after=after, analysis=analysis.VERSION, limit=TEXTS_A_BATCH):
-        for (after,) in ids_:
+    while batch := database.run(SQL["outdated_contents"], after=after, analysis=analysis.VERSION, limit=TEXTS_A_BATCH):
+        for (after,) in batch:
             try:
                 _rebuild_text(database, after, fallback_language)
             except DatabaseUnavailable:
