@@ -247,7 +247,7 @@ def test_a_walk_that_the_last_release_left_open_is_finished(unseen):
 
 @pytest.mark.parametrize(("reason", "code"), [("archived", "InvalidObjectState"), ("access_denied", "AccessDenied")])
 def test_many_absent_objects_are_tried_less_often_unless_a_walk_is_requested(world, monkeypatch, reason, code):
-    monkeypatch.setattr(refresh, "ABSENT_TRIES_A_WALK", 2)
+    monkeypatch.setattr(refresh, "ABSENT_TRIES_PER_WALK", 2)
     for number in range(4):
         world.put(f"{number}.txt", f"tiered{number}z", StorageClass="INTELLIGENT_TIERING")
     with lying(world.store.client, "GetObject", error(403, code)):

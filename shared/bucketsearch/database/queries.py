@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 # At most about 16 MB a statement.
-BLOBS_A_STATEMENT = 2_000
+BLOBS_PER_STATEMENT = 2_000
 
 
 class Query(str):
@@ -35,7 +35,7 @@ def blob_batches(blobs: Mapping[int, bytes]) -> Iterator[dict[str, Any]]:
     That takes one round trip where COPY takes four, and spares the server an array of long strings.
     """
     items = iter(blobs.items())
-    while batch := dict(islice(items, BLOBS_A_STATEMENT)):
+    while batch := dict(islice(items, BLOBS_PER_STATEMENT)):
         sizes = list(map(len, batch.values()))
         yield {
             "numbers": array_literal(batch),

@@ -17,7 +17,7 @@ from bucketsearch.embedding.folder import POOLING, PROMPTS, TOKENIZER, ModelErro
 # A paragraph of 1,000 characters of English has about 220.
 MAX_TOKENS = 256
 # In a script that a model has not learnt, it spells words letter by letter.
-MIN_CHARACTERS_A_TOKEN = 2
+MIN_CHARACTERS_PER_TOKEN = 2
 NONSENSE_SAMPLES = 24
 _UNKNOWN_TOKENS = {"[UNK]", "<unk>"}
 
@@ -76,7 +76,7 @@ class Model:
 
     def _has_tokens(self, word: str) -> bool:
         tokens = self._tokenizer.decode_tokens(self._tokenizer.encode(word, add_special_tokens=False).ids)
-        is_spelt = not is_unspaced(word) and len(tokens) * MIN_CHARACTERS_A_TOKEN > len(word) + 1
+        is_spelt = not is_unspaced(word) and len(tokens) * MIN_CHARACTERS_PER_TOKEN > len(word) + 1
         return not is_spelt and _UNKNOWN_TOKENS.isdisjoint(tokens)
 
     def _embed(self, text: str) -> Vector:

@@ -175,7 +175,7 @@ def _write_merged(database: Database, segments: list[Segment], rows: Table, kept
     writer = SegmentWriter(len(entries), row_of_entry if like.kind == Kind.DOCUMENTS else None)
     for postings in merged_postings(segments, entries, partial(store.load_pages, database)):
         writer.add(postings)
-        if len(writer.pages) >= store.PAGES_A_STATEMENT:
+        if len(writer.pages) >= store.PAGES_PER_STATEMENT:
             store.write_pages(database, id, writer.pages)
             writer.pages.clear()
     entry_table = stacked([segment.entries for segment in segments])

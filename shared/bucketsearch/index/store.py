@@ -12,7 +12,7 @@ SQL = load_queries(__file__)
 # A page's key is its segment's id above this many bits.
 PAGE_BITS = STREAM_BITS + 3
 # 8 MB a statement.
-PAGES_A_STATEMENT = 2_000
+PAGES_PER_STATEMENT = 2_000
 # COPY is twice as fast for each page, and takes three more round trips.
 COPY_FROM_PAGES = 64
 
@@ -65,8 +65,8 @@ def load_pages(database: Database, wanted: Iterable[tuple[Segment, Iterable[int]
         if number not in segment.pages
     }
     keys = list(missing)
-    for first in range(0, len(keys), PAGES_A_STATEMENT):
-        for key, page in _fetch(database, keys[first : first + PAGES_A_STATEMENT]):
+    for first in range(0, len(keys), PAGES_PER_STATEMENT):
+        for key, page in _fetch(database, keys[first : first + PAGES_PER_STATEMENT]):
             missing[key].pages[key % 2**PAGE_BITS] = page
 
 

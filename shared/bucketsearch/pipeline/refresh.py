@@ -38,11 +38,11 @@ DEEP_QUEUE_WAIT_SECONDS = 60
 MAX_FAILURES = 6
 # A pending row is overdue after this, plus the time that the messages ahead of it may take.
 PENDING_SECONDS = 900
-SECONDS_A_MESSAGE = 1
-SECONDS_A_SCAN = 600
+SECONDS_PER_MESSAGE = 1
+SECONDS_PER_SCAN = 600
 # Only a request tells whether an absent object is back. Scheduled walks make about this many each, on average,
 # but try every object at least weekly.
-ABSENT_TRIES_A_WALK = 1_000
+ABSENT_TRIES_PER_WALK = 1_000
 MAX_ABSENT_SECONDS = 7 * 86_400
 # Less than the 300 idle seconds after which Aurora pauses.
 VACUUM_WAIT_SECONDS = 240
@@ -165,14 +165,14 @@ class Refresh:
         waiting = self._backfill_depth + self.queues.upload.depth()
         scans = self.queues.ocr.depth() if self.settings.ocr else 0
         # With nothing waiting in the queues, a pending row that nobody reads has lost its message.
-        pending = PENDING_SECONDS + waiting * SECONDS_A_MESSAGE if waiting else 0
-        ocr = pending + (PENDING_SECONDS + scans * SECONDS_A_SCAN if scans else 0)
+        pending = PENDING_SECONDS + waiting * SECONDS_PER_MESSAGE if waiting else 0
+        ocr = pending + (PENDING_SECONDS + scans * SECONDS_PER_SCAN if scans else 0)
 
         absent = {} if walk.requested else walk.count_absent()
         archived = absent.pop(Reason.ARCHIVED, 0)
 
         def absent_seconds(count: int) -> float:
-            return min(count // ABSENT_TRIES_A_WALK * self.settings.refresh_interval, MAX_ABSENT_SECONDS)
+            return min(count // ABSENT_TRIES_PER_WALK * self.settings.refresh_interval, MAX_ABSENT_SECONDS)
 
         return walks.Overdue(pending, ocr, absent_seconds(archived), absent_seconds(sum(absent.values())))
 

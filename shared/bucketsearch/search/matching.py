@@ -22,7 +22,7 @@ from bucketsearch.search.tree import AllOf, AnyOf, Near, Node, Not, Phrase, Word
 from bucketsearch.search.units import Units
 
 # Checked at a time, which bounds the memory.
-POSITIONS_A_CHECK = 4_000_000
+POSITIONS_PER_CHECK = 4_000_000
 
 
 class Occurrences(NamedTuple):
@@ -95,7 +95,7 @@ class Matcher:
     def _with_span(self, leaf: Phrase | Near, units: Array) -> Array:
         """Returns those of some units in which a phrase or NEAR matches."""
         objects, documents = self.units.snapshot.objects, self.units.snapshot.documents
-        batches = np.split(units, run_starts(self.positions_to_check(leaf, units).cumsum() // POSITIONS_A_CHECK)[1:])
+        batches = np.split(units, run_starts(self.positions_to_check(leaf, units).cumsum() // POSITIONS_PER_CHECK)[1:])
         found = [units[:0]]
         for batch in filter(len, batches):
             entries = {

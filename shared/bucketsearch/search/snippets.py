@@ -21,7 +21,7 @@ from bucketsearch.search.tree import Leaf, Word
 
 # The length of each snippet of the text.
 SIZES = (300, 160, 160)
-PASSAGES_A_HIT = 4
+PASSAGES_PER_HIT = 4
 # Matches within this many positions share a snippet.
 WINDOW = 32
 # What a word is still worth once a snippet has shown it.
@@ -134,7 +134,7 @@ class Snippets:
         worth = (np.repeat(self._body_weights, self._sizes, axis=1) * (counts > 0)).sum(axis=0)
         first_of_body = np.repeat(self._firsts, self._sizes)
         order = np.lexsort((-worth, first_of_body))
-        best = order[(np.arange(len(order)) - first_of_body < PASSAGES_A_HIT) & (worth[order] > 0)]
+        best = order[(np.arange(len(order)) - first_of_body < PASSAGES_PER_HIT) & (worth[order] > 0)]
         if not all(isinstance(leaf, Word) for leaf in self._leaves):
             # A phrase may end in the next passage.
             best = np.append(best, np.minimum(best + 1, len(order) - 1))

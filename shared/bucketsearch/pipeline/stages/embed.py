@@ -22,7 +22,7 @@ from bucketsearch.pipeline.deadline import Deadline
 logger = Logger(service="bucketsearch", child=True)
 
 SQL = load_queries(__file__)
-PASSAGES_A_STEP = 8
+PASSAGES_PER_STEP = 8
 # Far more than a step takes. Each lease that expires doubles the next, so a text that kills its worker cannot loop.
 LEASE_SECONDS = 120
 # After this long a worker hands on to two, so that a backlog gets all the concurrency that it may have.
@@ -67,14 +67,14 @@ class EmbedStage:
     def _embed(self, lease: dict[str, Any]) -> None:
         database, text_id, first = self._database, lease["text_id"], lease["next_passage"]
         # One more than is embedded, to tell whether the text ends here.
-        place = {"text_id": text_id, "first": first, "beyond": first + PASSAGES_A_STEP + 1}
+        place = {"text_id": text_id, "first": first, "beyond": first + PASSAGES_PER_STEP + 1}
         with database.snapshot():
             bodies = database.run(SQL["passages"], **place)
             documents = database.run(SQL["documents"], **place)
 
         embedded: list[vectors.Embedded] = []
         done, room = 0, self._max_vectors - lease["vectors"]
-        while done < min(len(bodies), PASSAGES_A_STEP) and len(embedded) < room:
+        while done < min(len(bodies), PASSAGES_PER_STEP) and len(embedded) < room:
             number, passage = first + done, Passage.unpack(bodies[done][0])
             _, document = documents[bisect_right(documents, number, key=lambda row: row[0]) - 1]
             for start, end in paragraphs_of(passage):

@@ -21,13 +21,13 @@ from bucketsearch.pipeline.commit import indexed_text
 logger = Logger(service="bucketsearch", child=True)
 
 SQL = load_queries(__file__)
-NAMES_A_STEP = 5_000
-TEXTS_A_BATCH = 64
+NAMES_PER_STEP = 5_000
+TEXTS_PER_BATCH = 64
 
 
 def rebuild(database: Database, fallback_language: str) -> Iterator[None]:
     """Rebuilds names first, which is quick, and then texts. Yields after each step, so that the caller can stop."""
-    while rows := database.run(SQL["format1_objects"], limit=NAMES_A_STEP):
+    while rows := database.run(SQL["format1_objects"], limit=NAMES_PER_STEP):
         partly_read = [id for id, truncated, warnings in rows if is_partly_read(bool(truncated), warnings or [])]
         ids = array_literal(id for id, _, _ in rows)
         database.run(SQL["move_objects"], ids=ids, partly_read=array_literal(partly_read))
@@ -36,7 +36,9 @@ def rebuild(database: Database, fallback_language: str) -> Iterator[None]:
     yield from maintenance.reseal_outdated(database, fallback_language)
 
     after = 0
-    while batch := database.run(SQL["outdated_contents"], after=after, analysis=analysis.VERSION, limit=TEXTS_A_BATCH):
+    while batch := database.run(
+        SQL["outdated_contents"], after=after, analysis=analysis.VERSION, limit=TEXTS_PER_BATCH
+    ):
         for (after,) in batch:
             try:
                 _rebuild_text(database, after, fallback_language)

@@ -14,7 +14,7 @@ _NUMBER, _DATE, _BOOLEAN, _DURATION, _CURRENCY = 2, 5, 6, 7, 10
 _CURRENCY_FORMAT, _PERCENT_FORMAT = 257, 258
 _FORMATS_WITH_DECIMALS = (256, _CURRENCY_FORMAT, _PERCENT_FORMAT)
 _MAX_DECIMALS = 30
-_ROWS_IN_A_TILE = 256
+_ROWS_PER_TILE = 256
 _DECIMAL_BIAS = 6176
 _EPOCH = datetime(2001, 1, 1)
 
@@ -52,7 +52,7 @@ class Table:
     def cells(self) -> Iterator[Cell]:
         tiles = self._store.child(3)
         for tile in sorted(tiles.children(1), key=lambda tile: tile.number(1)):
-            first_row = tile.number(1) * tiles.number(2, _ROWS_IN_A_TILE)
+            first_row = tile.number(1) * tiles.number(2, _ROWS_PER_TILE)
             for row in self._objects.take(tile.reference(2)).children(5):
                 # A newer file may carry the old storage too, with nothing in it.
                 storage, offsets = (row.blob(6), row.blob(7)) if row.blob(6) else (row.blob(3), row.blob(4))

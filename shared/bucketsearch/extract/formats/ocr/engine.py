@@ -20,7 +20,7 @@ from bucketsearch.settings import Limits, SettingsError
 
 _DPI = 300
 _LEAST_DPI = 100
-_POINTS_AN_INCH = 72
+_POINTS_PER_INCH = 72
 _A4_INCHES = 11.7
 # Left to itself, Tesseract takes a page for one block, and reads straight across its columns.
 _FIND_COLUMNS = "tessedit_pageseg_mode=3"
@@ -30,7 +30,7 @@ _MOST_ENLARGEMENT = 3
 # Tesseract's coordinates have 16 bits.
 _LONGEST_SIDE = 32_000
 # Colour takes as much. Grey takes less, but is held more than once while it is unpacked and scaled.
-_BYTES_A_PIXEL = 4
+_BYTES_PER_PIXEL = 4
 # With more junk than this a page is read upside down too, and that text wins if it has this share of the junk or less.
 _SUSPECT_JUNK = 0.07
 _CLEARLY_LESS = 0.7
@@ -100,7 +100,7 @@ def _xps_page(data: bytes, number: int, limits: Limits) -> mupdf.FzPixmap:
 def _drawn(page: mupdf.FzPage, limits: Limits) -> mupdf.FzPixmap:
     box = mupdf.fz_bound_page(page)
     width, height = box.x1 - box.x0, box.y1 - box.y0
-    pixels = _blank(width, height, _DPI / _POINTS_AN_INCH, limits)
+    pixels = _blank(width, height, _DPI / _POINTS_PER_INCH, limits)
     device = mupdf.fz_new_draw_device(mupdf.FzMatrix(), pixels)
     # Without its comments and fields, whose text the file has already.
     mupdf.fz_run_page_contents(page, device, mupdf.fz_scale(pixels.w() / width, pixels.h() / height), mupdf.FzCookie())
@@ -136,7 +136,7 @@ def _check_size(width: object, height: object, limits: Limits) -> None:
     """Refuses a picture that would not fit in memory, since it is decoded whole before it can be made smaller."""
     if not (isinstance(width, int) and isinstance(height, int) and width * height):
         raise Unreadable(Reason.CORRUPT)
-    if width * height * _BYTES_A_PIXEL > limits.max_reader_memory_bytes:
+    if width * height * _BYTES_PER_PIXEL > limits.max_reader_memory_bytes:
         raise Unreadable(Reason.OUT_OF_MEMORY)
 
 
@@ -153,7 +153,7 @@ def _blank(width: float, height: float, scale: float, limits: Limits) -> mupdf.F
 
 def _text_in(pixels: mupdf.FzPixmap, languages: str, folder: str) -> str:
     # Told too high a resolution, Tesseract takes small letters for specks. Files seldom state a true one.
-    scale = min(max(max(pixels.w(), pixels.h()) / _A4_INCHES, _LEAST_DPI), _DPI) / _POINTS_AN_INCH
+    scale = min(max(max(pixels.w(), pixels.h()) / _A4_INCHES, _LEAST_DPI), _DPI) / _POINTS_PER_INCH
     sheet = mupdf.FzRect(0, 0, pixels.w() / scale, pixels.h() / scale)
     words = _Words()
     device = mupdf.fz_new_ocr_device_with_options(
