@@ -1,7 +1,6 @@
 """Cuts a file's text into passages, the pieces in which it is stored and indexed, and puts them together again."""
 
 import re
-import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 import regex
+from isal import isal_zlib
 
 from bucketsearch.analysis.chunks import CHARACTER, CHUNK
 from bucketsearch.analysis.offsets import Checkpoints, Offsets
@@ -51,11 +51,11 @@ class Passage:
         return Offsets(self.text, self.checkpoints)
 
     def pack(self) -> bytes:
-        return zlib.compress(msgspec.json.encode([self.offset, self.text, self.places, self.checkpoints]), 3)
+        return isal_zlib.compress(msgspec.json.encode([self.offset, self.text, self.places, self.checkpoints]))
 
     @classmethod
     def unpack(cls, body: bytes) -> Self:
-        offset, text, places, checkpoints = msgspec.json.decode(zlib.decompress(body))
+        offset, text, places, checkpoints = msgspec.json.decode(isal_zlib.decompress(body))
         return cls(offset, text, [Place(*place) for place in places], checkpoints)
 
     @property

@@ -14,7 +14,6 @@ point to: a document's passages, or the object itself. It is five streams of byt
 Numbers are little-endian and of fixed width, so a reader goes straight to the pages that it needs.
 """
 
-import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from enum import IntEnum
@@ -24,6 +23,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+from isal import isal_zlib
 
 from bucketsearch.index.arrays import Array, Table, starts_of, table_of
 from bucketsearch.index.summary import Summary, is_common
@@ -116,7 +116,7 @@ class SegmentWriter:
             starts = postings_before + int(posting_starts[first]), positions_before + int(position_starts[first])
             self._blocks.append((terms[0], self._lengths[Stream.TERMS], *starts))
             block = sizes[:, first : first + BLOCK_TERMS].tobytes() + "\n".join(terms).encode()
-            self._append(Stream.TERMS, zlib.compress(len(terms).to_bytes(2, "little") + block, 1))
+            self._append(Stream.TERMS, isal_zlib.compress(len(terms).to_bytes(2, "little") + block))
         if self._row_of_entry is not None:
             for term in np.flatnonzero(is_common(postings.sizes, self._row_of_entry[-1] + 1)):
                 own = slice(*posting_starts[term : term + 2])
@@ -135,7 +135,7 @@ class SegmentWriter:
         if self._summaries:
             tables.append(table_of(_SUMMARY_COLUMNS, self._summaries))
         header = [{name: _pack(column) for name, column in table.items()} for table in tables]
-        self._append(Stream.HEADER, zlib.compress(msgspec.msgpack.encode(header), 1))
+        self._append(Stream.HEADER, isal_zlib.compress(msgspec.msgpack.encode(header)))
         for stream in Stream:
             if self._rests[stream]:
                 self.pages[(stream << STREAM_BITS) + self._lengths[stream] // PAGE_BYTES] = self._rests[stream]
@@ -164,7 +164,7 @@ class Segment:
         header = b"".join(pages[number] for number in sorted(pages) if number >> STREAM_BITS == Stream.HEADER)
         self.rows, self.entries, blocks, *summaries = (
             {name: _unpack(*column) for name, column in table.items()}
-            for table in msgspec.msgpack.decode(zlib.decompress(header))
+            for table in msgspec.msgpack.decode(isal_zlib.decompress(header))
         )
         self.entry_count = int(self.rows["entries"].sum())
         self.posting = _posting_type(self.entry_count)
@@ -209,7 +209,7 @@ class Segment:
         return chain(self.term_pages(blocks), self.posting_pages(*postings), page_numbers(Stream.POSITIONS, *positions))
 
     def block(self, number: int) -> Block:
-        data = zlib.decompress(self._read(Stream.TERMS, *self._term_starts[number : number + 2]))
+        data = isal_zlib.decompress(self._read(Stream.TERMS, *self._term_starts[number : number + 2]))
         count = int.from_bytes(data[:2], "little")
         starts = np.empty((2, count + 1), np.int64)
         starts[:, 0] = self._posting_starts[number], self._position_starts[number]
