@@ -26,8 +26,7 @@ _CHANGED = {
 
 
 def multiply(database: Database, times: int) -> None:
-    """Makes the database hold each file `times` times."""
-    list(maintenance.purge(database, "english"))
+    """Makes the database hold each file `times` times. It must have been purged."""
     step = max(store.new_id(database), database.value("SELECT max(id) FROM objects")) + 1
     shifts = [step * copy for copy in range(1, times)]
     segments = [id for (id,) in database.run("SELECT id FROM segments")]

@@ -3,8 +3,8 @@
     python benchmarks/search.py --documents 100000
 
 Loads a tenth of the documents with one writer and searches; loads the rest with eight and searches, also from a new
-process and beside a writer; overwrites a third and searches once more. Last, it searches ten times as many,
-made by copying.
+process and beside a writer; overwrites a third, searches once more, and purges. Last, it searches ten times as
+many, made by copying.
 """
 
 import argparse
@@ -26,6 +26,7 @@ from engines import Ours, Query, Recipe, Tantivy
 from generated import FUNCTION_WORDS, document, vocabulary
 
 from bucketsearch.database.connection import Database
+from bucketsearch.index import maintenance
 from bucketsearch.local.postgres import Postgres
 from bucketsearch.settings import Settings
 
@@ -163,6 +164,12 @@ class Bench:
         writer.kill()
         return _printed("while loading", _summary(times))
 
+    def purge(self) -> dict[str, float]:
+        """Rewrites every segment that holds words of an overwritten file, as the next walk would."""
+        started = time.perf_counter()
+        steps = len(list(maintenance.purge(self._engines["ours"].database, "english")))
+        return _printed("purge", {"steps": steps, "seconds": round(time.perf_counter() - started)})
+
     def search_copies(self, classes: dict[str, list[Query]], times: int) -> dict[str, Any]:
         """Ours alone, in a new process."""
         multiply(self._engines["ours"].database, times)
@@ -221,6 +228,7 @@ def main() -> None:
         result["while_loading"] = bench.search_while_loading(classes(4), range(0, count, 3))
         overwriting = bench.load(range(0, count, options.overwrite_every), writers=8, edition=1)
         result["overwritten"] = {"load": overwriting} | bench.search(classes(5))
+        result["purge"] = bench.purge()
         result["copied"] = {"documents": count * options.times} | bench.search_copies(classes(3), options.times)
     print(json.dumps(result))
 
