@@ -23,6 +23,9 @@ from bucketsearch.index.documents import analyse_text
 from bucketsearch.model import document as model
 from bucketsearch.model.fields import Fields
 
+# Files of each kind. The median counts.
+ROUNDS = 3
+
 chance = random.Random(4)
 
 
@@ -93,12 +96,15 @@ def main() -> None:
         def cpu_seconds() -> float:
             return time.process_time() + sum(server.cpu_times()[:2])
 
-        seconds_a_megabyte = {}
-        for name, lines in KINDS.items():
-            text = text_of(lines(), megabytes)
+        def cost(name: str, lines: Iterator[str]) -> float:
+            text = text_of(lines, megabytes)
             started = cpu_seconds()
             ours.add(Document(name, "txt", now, text))
-            seconds_a_megabyte[name] = round((cpu_seconds() - started) / megabytes, 3)
+            return (cpu_seconds() - started) / megabytes
+
+        sources = {name: lines() for name, lines in KINDS.items()}
+        rounds = [{name: cost(name, lines) for name, lines in sources.items()} for _ in range(ROUNDS)]
+        seconds_a_megabyte = {name: round(statistics.median(each[name] for each in rounds), 3) for name in KINDS}
 
         huge = text_of(prose(), megabytes)
         for number in range(10):
