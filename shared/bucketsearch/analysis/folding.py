@@ -6,6 +6,8 @@ from functools import lru_cache
 
 # Past this a word is cut, in documents and queries alike. A SHA-256 in hexadecimal just fits.
 MAX_WORD = 64
+# Characters of Chinese, Japanese and Korean that are their own folded form.
+PLAIN_CHARACTERS = re.compile("[\u4e00-\u9fff\u3041-\u3096\u30a1-\u30fa\uac00-\ud7a3]+")
 
 _ACCENTS = re.compile(
     "(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"  # й is a letter
@@ -30,7 +32,7 @@ def lower(word: str) -> str:
 
 def fold(lowered: str) -> str:
     """Returns the form in which words are compared."""
-    return lowered if lowered.isascii() else _without_accents(lowered)
+    return lowered if lowered.isascii() or PLAIN_CHARACTERS.fullmatch(lowered) else _without_accents(lowered)
 
 
 @lru_cache(maxsize=100_000)

@@ -10,13 +10,12 @@ from collections.abc import Iterable, Iterator
 from operator import add
 
 from bucketsearch.analysis.chunks import CHUNK, is_unspaced
+from bucketsearch.analysis.folding import PLAIN_CHARACTERS
 from bucketsearch.analysis.words import GROUPED_NUMBER, MAX_JOINED, UUID, Word, analyse, ordinary_word
 
 _SAME_POSITION, _SPAN = "/", ":"
 _CACHED_CHUNKS = 100_000
 _CACHED_LENGTH = 24
-# Characters that are their own folded form.
-_PLAIN_CHARACTERS = re.compile("[\u4e00-\u9fff\u3041-\u3096\u30a1-\u30fa\uac00-\ud7a3]+")
 _NUMBERS = re.compile(r"-?[0-9]{1,64}(?:[.,][0-9]{1,64})+")
 _DIGITS = re.compile(r"[0-9]+")
 _GROUPED_NUMBER = re.compile(GROUPED_NUMBER)
@@ -72,7 +71,7 @@ class _Tokens(dict[str, str]):
         if (spelling := ordinary_word(chunk)) is None:
             if _NUMBERS.fullmatch(chunk):
                 return _spell_numbers(chunk)
-            if _PLAIN_CHARACTERS.fullmatch(chunk):
+            if PLAIN_CHARACTERS.fullmatch(chunk):
                 return " ".join([*map(add, chunk, chunk[1:]), chunk[-1]])
             if UUID.fullmatch(chunk):
                 first, *rest = groups = chunk.lower().split("-")

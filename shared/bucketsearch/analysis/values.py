@@ -46,7 +46,7 @@ _CENTURY_PIVOT = 70
 # From a local telephone number to a card's.
 _GROUPED_DIGITS = range(7, 20)
 
-_DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|º|\.)?", r"(?P<year>[12]\d{3})(?!\d)"
+_DAY, _YEAR = r"(?P<day>\d(?<![\d.].)\d?)(?:st|nd|rd|th|er|º|\.)?", r"(?P<year>[12]\d{3})(?!\d)"
 _NAMED_MONTH = r"(?P<month>[^\W\d_]{3,10})\.?"
 _SPACE = f"[{SPACES}]"
 
@@ -56,8 +56,8 @@ def find_values(text: str) -> list[Value]:
     found = []
     for stretch in _AROUND_DIGITS.finditer(text):
         start, end = max(stretch.start() - _REACH, 0), stretch.end() + _REACH
-        for pattern, read in _KINDS:
-            for match in pattern.finditer(text, start, end):
+        for needed, pattern, read in _KINDS:
+            for match in pattern.finditer(text, start, end) if needed.search(text, start, end) else ():
                 if forms := _forms(pattern, read, match[0]):
                     found.append(Value(*match.span(), forms))
     return sorted(found)
@@ -143,25 +143,29 @@ _ALL_DIGITS = r"\d(?<![\d./\-].)(?:\d?([./\-]) ?\d\d?\1 ?[12]\d{3}|\d\.\d\d\.\d\
 _BETWEEN_GROUPS = rf"(?:{_SPACE}?[/\-]{_SPACE}?|{_SPACE}|\.(?=\d\d\.|\d\d\b(?<=\.\d\d\.\d\d)))"
 _ENDING_IN_ZERO = r"(?P<fraction>\d?0|\d{3,}0)"
 _PIECE = "[A-Za-z0-9]"
+_DAY_FIRST = rf"{_DAY}(?:\s(?:de\s|of\s)?|-)?{_NAMED_MONTH}(?:,?\s(?:de\s)?|-)?{_YEAR}"
+_MONTH_FIRST = rf"\b{_NAMED_MONTH}\s{_DAY}(?:,\s?|\s){_YEAR}"
+_IBAN = rf"(?a)\b[A-Za-z]{{2}}\d\d(?:{_SPACE}{_PIECE}{{4}}){{2,7}}(?:{_SPACE}{_PIECE}{{1,3}})?\b"
+_GROUPED = rf"(?a)(?<![\w.\-])(?<!\d,)\+?\(?\d++\)?(?:{_BETWEEN_GROUPS}\(?\d++\)?\d*+)++(?!\w|[.,]\d)"
+_REFERENCE = rf"(?a)(?<![\w/\-])(?:{_PIECE}++-){{0,3}}{_PIECE}++/(?:{_PIECE}++[/\-]){{0,4}}{_PIECE}++(?![/\-]\w)"
+_LEADING_ZEROS = r"(?a)0(?<![\d.:].)(?:(?<!\d,.)|(?=\d{3}))0*[1-9]\d*+(?<=\d{3})(?![a-fA-F]|\.\d)"
+_ZERO_AFTER_POINT = rf"{_WHOLE}\.{_ENDING_IN_ZERO}(?!\.?\d)"
+# Commas may part a CSV's cells. So a decimal comma counts only where no other touches the number.
+_ZERO_AFTER_COMMA = rf"(?a)(?<![\d.,])(?P<whole>\d{{1,3}}(?:[.'’]\d{{3}})++|\d++),{_ENDING_IN_ZERO}(?![.,]?\d)"
+_LETTER = r"[^\W\d_]"
+# First comes something that every match holds. Ruling that out is many times as fast, which tells in a log or a table.
 _KINDS = [
-    (re.compile(pattern), read)
-    for pattern, read in (
-        (_YEAR_FIRST, _date),
-        (rf"(?<![\d.]){_DAY}(?:\s(?:de\s|of\s)?|-)?{_NAMED_MONTH}(?:,?\s(?:de\s)?|-)?{_YEAR}", _date),
-        (rf"\b{_NAMED_MONTH}\s{_DAY}(?:,\s?|\s){_YEAR}", _date),
-        (_ALL_DIGITS, _ambiguous_date),
-        (rf"(?a)\b[A-Za-z]{{2}}\d\d(?:{_SPACE}{_PIECE}{{4}}){{2,7}}(?:{_SPACE}{_PIECE}{{1,3}})?\b", _iban),
-        (rf"(?a)(?<![\w.\-])(?<!\d,)\+?\(?\d++\)?(?:{_BETWEEN_GROUPS}\(?\d++\)?\d*+)++(?!\w|[.,]\d)", _grouped_number),
-        (
-            rf"(?a)(?<![\w/\-])(?:{_PIECE}++-){{0,3}}{_PIECE}++/(?:{_PIECE}++[/\-]){{0,4}}{_PIECE}++(?![/\-]\w)",
-            _reference,
-        ),
-        (r"(?a)0(?<![\d.:].)(?:(?<!\d,.)|(?=\d{3}))0*[1-9]\d*+(?<=\d{3})(?![a-fA-F]|\.\d)", _without_leading_zeros),
-        # Commas may part a CSV's cells. So a decimal comma counts only where no other touches the number.
-        (rf"{_WHOLE}\.{_ENDING_IN_ZERO}(?!\.?\d)", _without_trailing_zeros),
-        (
-            rf"(?a)(?<![\d.,])(?P<whole>\d{{1,3}}(?:[.'’]\d{{3}})++|\d++),{_ENDING_IN_ZERO}(?![.,]?\d)",
-            _without_trailing_zeros,
-        ),
+    (re.compile(needed), re.compile(pattern), read)
+    for needed, pattern, read in (
+        ("", _YEAR_FIRST, _date),
+        (_LETTER, _DAY_FIRST, _date),
+        (_LETTER, _MONTH_FIRST, _date),
+        (r"[./\-] ?\d\d?[./\-]", _ALL_DIGITS, _ambiguous_date),
+        (_SPACE, _IBAN, _iban),
+        (rf"[{SPACES}/\-]|\.\d\d\.", _GROUPED, _grouped_number),
+        ("/", _REFERENCE, _reference),
+        ("", _LEADING_ZEROS, _without_leading_zeros),
+        (r"\.\d", _ZERO_AFTER_POINT, _without_trailing_zeros),
+        (r",\d", _ZERO_AFTER_COMMA, _without_trailing_zeros),
     )
 ]

@@ -75,7 +75,7 @@ class Inverter:
 def _occurrences(texts: list[_Text], field: str, languages: int) -> _Occurrences:
     """Works out the terms of each distinct token once, and spreads them over its positions."""
     tokens = list(chain.from_iterable(text.tokens for text in texts))
-    distinct = dict(zip(dict.fromkeys(tokens), count()))
+    distinct: dict[str, int] = defaultdict(count().__next__)
     token = _look_up(distinct, tokens)
     each = list(map(_term_cache(languages).__getitem__, distinct))
     spellings = list(chain.from_iterable(each))
