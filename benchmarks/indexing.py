@@ -84,7 +84,7 @@ def mailbox_seconds(messages: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--megabytes", type=float, default=8, help="of each file")
-    megabytes = parser.parse_args().megabytes
+    megabytes: float = parser.parse_args().megabytes
     now = datetime.now(UTC)
     document(0)
     # Otherwise every collection would walk the generator's millions of objects.
