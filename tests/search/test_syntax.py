@@ -71,6 +71,11 @@ def test_a_query_past_a_limit_is_told_why(typed, why):
         parse(typed)
 
 
+def test_a_distance_of_thousands_of_digits_in_a_question_is_told_why():
+    with pytest.raises(BadQuery, match="apart"):
+        parse(f"a NEAR/{'9' * 5_000} b", any_word=True)
+
+
 @pytest.mark.parametrize(
     ("typed", "code"),
     [

@@ -235,9 +235,10 @@ class _Parser:
         return node
 
     def _distance(self, digits: str | None) -> int:
-        if digits and int(digits) > MAX_DISTANCE:
+        # Unlike `int`, it takes any number of digits.
+        if (distance := float(digits or USUAL_DISTANCE)) > MAX_DISTANCE:
             raise BadQuery(f"words may be at most {MAX_DISTANCE} apart")
-        return int(digits) if digits else USUAL_DISTANCE
+        return int(distance)
 
     def _term(self, any_word: bool, operator: str, depth: int) -> Node | None:
         typed, parts = self.tokens.pop()
