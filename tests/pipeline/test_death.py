@@ -3,6 +3,7 @@
 import itertools
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 
 import pytest
@@ -107,6 +108,28 @@ def test_a_file_that_kills_the_function_is_crashed_after_one_read_on_its_own(wor
     assert world.verdict("killer") == ("failed", "crashed")
     world.admin("/admin/retry", body={"reason": "crashed"})
     world.drain()
+
+
+@pytest.mark.parametrize("killers", [3, 9])
+def test_a_batch_with_several_killers_ends_without_a_dead_letter(world, killers):
+    def before(data):
+        if data.startswith(b"killer"):
+            raise SystemExit
+
+    world.worker.reader.before = before
+    for number in range(killers):
+        world.put(f"killer{number}", b"killer %d" % number, verdict=("failed", "crashed"))
+    world.put("neighbour", "neighbour")
+    # Its worker has died once too, so it is read no sooner than they are.
+    assert world.deliver(deadline=Deadline(60)) == killers + 1
+    world.database.run("UPDATE objects SET lease = 0, lease_until = now() WHERE key = 'neighbour'")
+
+    for _ in range(10 * killers):
+        world.let_time_pass()
+        with suppress(SystemExit):
+            world.drain()
+    assert world.take_messages("dead") == []
+    world.check()
 
 
 def test_two_suspects_are_not_read_in_one_invocation(world):

@@ -7,6 +7,7 @@ import pytest
 from bucketsearch.extract.registry import READER_OF
 from bucketsearch.extract.sandbox.isolation import IsolatedReader
 from bucketsearch.model.verdict import Reason
+from bucketsearch.pipeline.batches import DELIVERIES_BEFORE_RENEWAL
 from bucketsearch.pipeline.deadline import Deadline
 from tests.fixtures.pdf import Builder, mixed_pdf, scanned_pdf, show
 from tests.pipeline.audit import INDEXED
@@ -72,7 +73,10 @@ def test_deaths_with_progress_between_them_never_add_up_to_crashed(world, scan):
 
     world.put("scan.pdf", scan, word="Anchor")
     world.drain()
-    for last_page in (1, 1, 2, 2, 3, 3, 4, 4):
+    for deaths, last_page in enumerate((1, 1, 2, 2, 3, 3, 4, 4)):
+        if deaths == DELIVERIES_BEFORE_RENEWAL:
+            # This delivery only replaces the message, in the scan's own lane.
+            assert (world.deliver("ocr"), pages_read(world)) == (0, [])
         assert not survives(world, partial(process, world.receive("ocr"), last_page))
         world.let_time_pass()
     world.drain(ALL_LANES)

@@ -30,6 +30,8 @@ LOOK_SECONDS = 20
 LOOK_THREADS = 10
 FIRST_RETURN_SECONDS = 2
 LAST_RETURN_SECONDS = 300
+# Enough for one file that kills the function to get its verdict. The tenth is the last before the dead-letter queue.
+DELIVERIES_BEFORE_RENEWAL = 5
 
 
 class Unfinished(Exception):
@@ -63,6 +65,7 @@ class Batch:
         self._unfinished: set[str] = set()
         self._not_understood: set[str] = set()
         self._out_of_time: set[str] = set()
+        self._deliveries: dict[str, int] = {}
         self._has_looked = False
         self._has_read = False
         self._database_is_down = False
@@ -70,6 +73,7 @@ class Batch:
     def process(self, event: Any) -> Any:
         records = event.get("Records") if isinstance(event, dict) else None
         if isinstance(records, list) and records and _is_from_sqs(records[0]):
+            self._deliveries = {record["messageId"]: _delivery_count(record) for record in records}
             self._work({record["messageId"]: record.get("body") for record in records})
             processor = BatchProcessor(EventType.SQS, raise_on_entire_batch_failure=False)
             with processor(records, self._report):
@@ -83,7 +87,7 @@ class Batch:
 
     def _work(self, messages: dict[str, Any]) -> None:
         # Every row and name first, so that no file waits behind a slow read to be found by its name.
-        for task in self._in_order(self._look_at_all(messages)):
+        for task in self._in_order(self._renew_messages(self._look_at_all(messages))):
             with self._contained(task.message, task.work.address):
                 self._finish(task)
         if self._has_read:
@@ -141,6 +145,24 @@ class Batch:
                 elif notification.is_own or self._worker.settings.in_scope(*notification.address):
                     yield message, notification
 
+    def _renew_messages(self, tasks: list[_Task]) -> list[_Task]:
+        """Moves reads to new messages if deaths of the function are using up the deliveries of theirs.
+
+        Each death costs the whole batch a delivery, so a few files that kill it would make dead letters of the rest.
+        Returns the tasks that stay.
+        """
+        # Every other fault gives its lease back, and should end in a dead letter if it lasts.
+        if not any(isinstance(work, Read) and work.entry.lease for _, work, _ in tasks):
+            return tasks
+        staying = []
+        for task in tasks:
+            if isinstance(task.work, Read) and self._deliveries.get(task.message, 1) > DELIVERIES_BEFORE_RENEWAL:
+                with self._contained(task.message, task.work.address):
+                    self._worker.queue_again(task.work, task.stage)
+            else:
+                staying.append(task)
+        return staying
+
     def _in_order(self, tasks: list[_Task]) -> list[_Task]:
         deleted_sizes = {work.size for _, work, _ in tasks if isinstance(work, Deletion)}
         read_sizes = {work.size for _, work, _ in tasks if isinstance(work, Read)}
@@ -195,9 +217,8 @@ class Batch:
 
     def _return_soon(self, record: SQSRecord) -> None:
         """Makes a message visible again soon. Left alone, it would stay hidden for six times the function's timeout."""
-        deliveries = int((record.get("attributes") or {}).get("ApproximateReceiveCount", 1))
         # A fault may need time to pass, but any new invocation has time.
-        doublings = 0 if record.message_id in self._out_of_time else deliveries - 1
+        doublings = 0 if record.message_id in self._out_of_time else self._deliveries[record.message_id] - 1
         seconds = min(FIRST_RETURN_SECONDS * 2**doublings, LAST_RETURN_SECONDS)
         if queue := self._worker.queues.with_arn(record.get("eventSourceARN") or ""):
             with contextlib.suppress(*AWS_FAULTS):
@@ -208,6 +229,10 @@ def _log_unexpected(error: Exception, context: dict[str, str]) -> None:
     # Without its message, which might quote the document.
     where = "".join(traceback.format_tb(error.__traceback__))
     logger.error("unexpected fault", extra=context | {"cause": type(error).__name__, "where": where})
+
+
+def _delivery_count(record: dict[str, Any]) -> int:
+    return int((record.get("attributes") or {}).get("ApproximateReceiveCount", 1))
 
 
 def _is_from_sqs(record: Any) -> bool:

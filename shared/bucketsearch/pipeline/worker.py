@@ -97,6 +97,11 @@ class Worker:
         """Whether its next read is the last before `crashed`, and must have the function to itself."""
         return entry.attempts + (entry.lease is not None) >= self.settings.max_attempts
 
+    def queue_again(self, read: Read, stage: StageName) -> None:
+        """Leaves the read to a new message."""
+        queue = self._ocr.queue if stage is StageName.OCR else self._extract.queue
+        queue.send([own_message(read.address, stage)])
+
     def finish(self, work: Read | Deletion, deadline: Deadline, stage: StageName) -> None:
         """Deletes or reads an object. Raises one of `TRANSIENT_ERRORS` if the message should come back."""
         try:
